@@ -1,0 +1,43 @@
+import { dirname, join } from "node:path";
+import type { FileChange } from "../conversation/content.ts";
+import type { Conversation } from "../conversation/conversation.ts";
+import { messageOf } from "../conversation/errors.ts";
+import { opening } from "../conversation/text.ts";
+import { ChangeWatcher } from "../tools/files/change-watcher.ts";
+
+/** Records what commands change in each root, so that a rewind can restore it. A failure never stops the command. */
+export class CommandChanges {
+  private readonly watchers: ChangeWatcher[];
+  private gaveUp = false;
+
+  constructor(
+    private readonly conversation: Conversation,
+    roots: readonly string[],
+  ) {
+    this.watchers = roots.map(
+      (root, index) => new ChangeWatcher(root, join(dirname(conversation.path), `snapshots-${index}`)),
+    );
+  }
+
+  async around<Result>(run: () => Promise<Result>): Promise<[Result, FileChange[]]> {
+    if (this.gaveUp || this.watchers.length === 0) return [await run(), []];
+    const trees = await Promise.all(this.watchers.map((watcher) => watcher.snapshot())).catch((error: unknown) => {
+      this.gaveUp = true;
+      return this.warn("commands in this workspace change", error);
+    });
+    const result = await run();
+    const changes = await Promise.all(
+      trees.map(async (tree, index) => (await this.watchers[index]?.changesSince(tree, this.conversation.blobs)) ?? []),
+    ).catch((error: unknown) => this.warn("this command changed", error));
+    return [result, changes.flat()];
+  }
+
+  async dispose(): Promise<void> {
+    if (this.conversation.writable) await Promise.all(this.watchers.map((watcher) => watcher.dispose()));
+  }
+
+  private warn(what: string, error: unknown): never[] {
+    this.conversation.tryToReport("warning", `A rewind cannot restore what ${what}: ${opening(messageOf(error), 200)}`);
+    return [];
+  }
+}

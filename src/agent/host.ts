@@ -1,0 +1,36 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Environment } from "../providers/connection.ts";
+import type { Directory } from "../providers/directory.ts";
+import type { Delta } from "../providers/wire.ts";
+import type { Approve } from "../tools/approval/rules.ts";
+import type { Files } from "../tools/files/files.ts";
+import type { Workspace } from "../tools/files/workspace.ts";
+import type { McpHub } from "../tools/mcp/hub.ts";
+import type { Settings } from "./settings.ts";
+
+/** Where the user keeps AGENTS.md, skills and mcp.json for all projects. */
+export const defaultUserFolder = (): string => join(homedir(), ".agents");
+
+/** What is under way but not in the log. */
+export type AgentEvent =
+  { type: "status" } | { type: "delta"; delta: Delta } | { type: "output"; callId: string; text: string };
+
+/** All that an agent needs from the editor, or from the headless entry. */
+export interface Host {
+  workspace: Workspace;
+  files: Files;
+  directory: Directory;
+  mcp: McpHub;
+  environment: Environment;
+  shell: string;
+  userFolder: string;
+  /** Whether to record what commands change, for a rewind. */
+  watchesCommands: boolean;
+  settings: () => Settings;
+  ripgrep: () => Promise<string>;
+  approve: Approve;
+  addRule: (rule: string) => PromiseLike<void> | void;
+  openFiles?: () => string[];
+  emit: (event: AgentEvent) => void;
+}

@@ -1,0 +1,56 @@
+// Skills are folders with a SKILL.md. Only their descriptions stand in the prompt; the model reads one when it fits.
+import { join } from "node:path";
+import * as z from "zod";
+import { messageOf } from "../conversation/errors.ts";
+import { opening } from "../conversation/text.ts";
+import type { Host } from "./host.ts";
+import { namesIn, readGuidance, type Warn } from "./instructions.ts";
+
+const MAX_DESCRIPTION_LENGTH = 400;
+const MAX_SKILLS = 100;
+
+const frontMatter = z
+  .object({ name: z.coerce.string().optional(), description: z.coerce.string().optional() })
+  .nullable();
+
+export interface Skill {
+  name: string;
+  description: string;
+  path: string;
+  body: string;
+}
+
+export const userSkillsFolder = ({ userFolder }: Host): string => join(userFolder, "skills");
+
+async function readSkill(path: string, folderName: string, host: Host): Promise<Skill> {
+  const text = await readGuidance(path, host);
+  const [, header = "", body = text] = /^---\s*\n(.*?)\n---\s*(.*)$/s.exec(text) ?? [];
+  const { parse } = await import("yaml");
+  const { name = folderName, description = body } = frontMatter.parse(parse(header)) ?? {};
+  return { name: name.replace(/\s+/g, "-"), description: opening(description, MAX_DESCRIPTION_LENGTH), path, body };
+}
+
+/** A workspace's skill hides the user's of the same name. */
+export async function findSkills(host: Host, warn: Warn): Promise<Skill[]> {
+  const shelves = host.workspace.roots.flatMap((root) => [join(root, ".claude/skills"), join(root, ".agents/skills")]);
+  const skills = new Map<string, Skill>();
+  for (const shelf of [userSkillsFolder(host), ...shelves]) {
+    for (const folder of (await namesIn(shelf)).slice(0, MAX_SKILLS)) {
+      const file = (await namesIn(join(shelf, folder))).find((name) => name.toLowerCase() === "skill.md");
+      if (!file) continue;
+      try {
+        const skill = await readSkill(join(shelf, folder, file), folder, host);
+        skills.set(skill.name, skill);
+      } catch (error) {
+        warn(`The skill in ${join(shelf, folder)} was left out. ${messageOf(error)}`);
+      }
+    }
+  }
+  return [...skills.values()];
+}
+
+export const skillsAsText = (skills: readonly Skill[], { workspace }: Host): string =>
+  [
+    "When one fits the task, read its file first.",
+    ...skills.map(({ name, description, path }) => `- ${name} (${workspace.nameOf(path)}): ${description}`),
+  ].join("\n");

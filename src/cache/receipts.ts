@@ -1,0 +1,62 @@
+import { promptTokens } from "../conversation/billing.ts";
+import type { LogRecord, RecordOf } from "../conversation/records.ts";
+import type { Ledger } from "./ledger.ts";
+import { dollars, uncachedRate } from "./prices.ts";
+import { sum } from "./size.ts";
+import { outlivedCache } from "./verdict.ts";
+
+export interface Receipt {
+  checkpoint: number;
+  route: RecordOf<"summary">["route"];
+  reason: string;
+  tokensBefore: number;
+  tokensAfter: number;
+  predictedRead: number;
+  actualRead: number;
+  /** Every attempt, failed ones too. */
+  summaryUsd: number | undefined;
+  otherRouteUsd: number | undefined;
+  /** Known once the next request has been answered. */
+  rebuildUsd?: number;
+  stepsToPayBack?: number;
+  stepsSince: number;
+}
+
+function receiptOf(checkpoint: RecordOf<"checkpoint">, summary: RecordOf<"summary">, ledger: Ledger): Receipt {
+  const { route, reason, predicted } = summary;
+  const { tokensBefore, tokensAfter } = checkpoint;
+  const attempts = ledger.entries.filter(({ id, usage }) => usage && summary.requests.includes(id));
+  const steps = ledger.entries.filter(({ id, kind, usage }) => id > checkpoint.id && kind === "chat" && usage);
+  const summaryUsd = attempts.every(({ rates }) => rates) ? sum(attempts, ({ usd }) => usd ?? 0) : undefined;
+  const receipt: Receipt = {
+    checkpoint: checkpoint.id,
+    route,
+    reason,
+    tokensBefore,
+    tokensAfter,
+    predictedRead: predicted.readTokens,
+    actualRead: Math.max(0, ...attempts.map(({ usage }) => usage?.read ?? 0)),
+    summaryUsd,
+    otherRouteUsd: route === "fork" || route === "server" ? predicted.standaloneUsd : predicted.forkUsd,
+    stepsSince: steps.length,
+  };
+  const { id = -1, usage, rates } = steps[0] ?? {};
+  const request = ledger.requests.get(id);
+  if (!request || !usage || !rates) return receipt;
+  const writeRate = uncachedRate(rates, request.cache?.tier);
+  const rebuildUsd = dollars(promptTokens(usage) - usage.read, writeRate);
+  const carryRate = request.cache ? rates.read : rates.plain;
+  const savedPerStep = dollars(tokensBefore - tokensAfter, carryRate);
+  // On a cold cache, the whole history would have been written again.
+  const avoidedUsd = outlivedCache(request) ? dollars(tokensBefore, writeRate) : 0;
+  const owedUsd = Math.max(0, (summaryUsd ?? 0) + rebuildUsd - avoidedUsd);
+  return { ...receipt, rebuildUsd, stepsToPayBack: savedPerStep > 0 ? Math.ceil(owedUsd / savedPerStep) : undefined };
+}
+
+export function receiptsOf(records: readonly LogRecord[], ledger: Ledger): Receipt[] {
+  const summaries = new Map(records.filter((record) => record.type === "summary").map((one) => [one.id, one]));
+  return records.flatMap((record) => {
+    const summary = record.type === "checkpoint" && summaries.get(record.summary);
+    return summary ? [receiptOf(record, summary, ledger)] : [];
+  });
+}

@@ -1,0 +1,83 @@
+// Whether to fork. A fork pays only if it really reads the cache, so each condition that would spoil that is checked.
+import { reusableOf, type Outlook } from "../cache/outlook.ts";
+import { costOf, NOMINAL_RATES, ratesFor } from "../cache/prices.ts";
+import { sum, transcriptBytes } from "../cache/size.ts";
+import { promptTokens } from "../conversation/billing.ts";
+import { formatDuration, formatLifetime, formatTokens, formatUsd } from "../conversation/format.ts";
+import type { Model } from "../providers/model.ts";
+import { expectedSummaryTokens, summaryReserve } from "./limits.ts";
+
+const STALE_AT = 0.9;
+const INSTRUCTION_TOKENS = 300;
+
+export type Condition = "sameRequest" | "caching" | "warm" | "fits" | "cheaper";
+
+export interface Gate {
+  /** The first condition that does not hold. Undefined: fork. */
+  failed: Condition | undefined;
+  reason: string;
+  predicted: { readTokens: number; forkUsd?: number; standaloneUsd?: number };
+}
+
+interface Estimates {
+  sentTokens: number;
+  readTokens: number;
+  forkCost: number;
+  standaloneCost: number;
+  priced: boolean;
+}
+
+function estimate(outlook: Outlook, summaryModel: Model): Estimates {
+  const { prompt, model, parent, warmth, density, tier } = outlook;
+  const sentTokens = parent && !outlook.change ? promptTokens(parent.usage) : outlook.tokens;
+  const readTokens = warmth && warmth.spent < 1 ? reusableOf(outlook, true).tokens : 0;
+  const sent = outlook.change ? prompt.messages : prompt.messages.slice(0, parent?.request.fingerprint.messages.size);
+  const flatTokens = sum(sent, transcriptBytes) * density + INSTRUCTION_TOKENS;
+  const uncached = sentTokens - readTokens + INSTRUCTION_TOKENS;
+  const [forkRates, standaloneRates] = [ratesFor(model, sentTokens), ratesFor(summaryModel, flatTokens)];
+  if (!forkRates || !standaloneRates) {
+    return { sentTokens, readTokens, forkCost: uncached, standaloneCost: flatTokens, priced: false };
+  }
+  const output = expectedSummaryTokens(model.window);
+  const forkCost = costOf({ read: readTokens, [tier ? "write" : "plain"]: uncached, output }, forkRates);
+  return {
+    sentTokens,
+    readTokens,
+    forkCost,
+    standaloneCost: costOf({ plain: flatTokens, output }, standaloneRates),
+    priced: true,
+  };
+}
+
+function firstFailure(outlook: Outlook, summaryModel: Model, estimates: Estimates): [Condition, string] | undefined {
+  const { model, parent, warmth, tier } = outlook;
+  if (summaryModel.id !== model.id)
+    return ["sameRequest", `the summary model, ${summaryModel.id}, has no share in the cache`];
+  if (!parent) return ["sameRequest", "no request has been answered yet"];
+  if (outlook.change) return ["sameRequest", `${outlook.change} changed since the last request`];
+  if (!tier || !warmth) return ["caching", "caching is switched off"];
+  if (parent.usage.detail === "estimate") return ["caching", "the provider reported no prompt size"];
+  if (warmth.spent >= STALE_AT) {
+    const cache = `${formatLifetime(warmth.lifetime.ms ?? 0)} cache`;
+    return ["warm", `the ${cache} was last used ${formatDuration(warmth.idleMs)} ago`];
+  }
+  if (estimates.sentTokens + INSTRUCTION_TOKENS + summaryReserve(model.window) > model.window) {
+    return ["fits", `${formatTokens(estimates.sentTokens)} tokens leave no room for a summary in the window`];
+  }
+  return estimates.forkCost < estimates.standaloneCost ? undefined : ["cheaper", "a fork would cost more"];
+}
+
+export function checkGate(outlook: Outlook, summaryModel: Model): Gate {
+  const estimates = estimate(outlook, summaryModel);
+  const { readTokens, forkCost, standaloneCost, priced } = estimates;
+  const predicted = { readTokens, ...(priced && { forkUsd: forkCost, standaloneUsd: standaloneCost }) };
+  const [failed, why] = firstFailure(outlook, summaryModel, estimates) ?? [];
+  const saving = priced ? `: about ${formatUsd(forkCost)}, against ${formatUsd(standaloneCost)} standalone` : "";
+  return { failed, reason: why ? `Not forked: ${why}.` : `The cache is warm${saving}.`, predicted };
+}
+
+/** What the route that the gate picks is expected to cost, at nominal rates where the model has none. */
+export function expectedSummaryUsd({ failed, predicted }: Gate, { tokens, model }: Outlook): number {
+  const nominal = { [failed ? "plain" : "read"]: tokens, output: expectedSummaryTokens(model.window) };
+  return (failed ? predicted.standaloneUsd : predicted.forkUsd) ?? costOf(nominal, NOMINAL_RATES);
+}

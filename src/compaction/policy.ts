@@ -1,0 +1,133 @@
+// What to do before a step. Carrying history costs a little on every step; a summary costs once, with the rebuild and
+// the re-reading that follow it. This weighs the two at the model's own prices, and prunes where that is nearly free.
+import type { Outlook } from "../cache/outlook.ts";
+import { dollars, NOMINAL_RATES, uncachedRate } from "../cache/prices.ts";
+import { setupBytes } from "../cache/size.ts";
+import { hasExpired } from "../cache/warmth.ts";
+import { formatTokens, formatUsd } from "../conversation/format.ts";
+import type { Draft } from "../conversation/records.ts";
+import type { Model } from "../providers/model.ts";
+import { checkGate, expectedSummaryUsd } from "./gate.ts";
+import { expectedSummaryTokens, hardLimit } from "./limits.ts";
+import { imageCount, imagesTooHeavy, planPrune, prunableTokens } from "./pruning.ts";
+import type { CompactionSettings } from "./settings.ts";
+
+/** A background summary starts this far below a limit or a price step, so that it is ready in time. */
+const HEAD_START = 0.85;
+/** A conversation is expected to go on for as long again as it has, within these bounds. */
+const STEPS_AHEAD = { least: 10, most: 60 };
+/** The share of what is summarised away that the model is expected to read again. */
+const REREAD_SHARE = 0.1;
+/** After a failed summary, the next try waits for this much growth. */
+const GROWTH_AFTER_FAILURE = 1.25;
+
+export interface Situation {
+  outlook: Outlook;
+  summaryModel: Model;
+  settings: CompactionSettings;
+  summary: "none" | "running" | "ready" | "held";
+  /** The user undid a compaction, or chose the full context for this message. */
+  keepsFullContext: boolean;
+  summaryFailedAtTokens: number | undefined;
+  stepsSoFar: number;
+  pinned: ReadonlySet<number>;
+}
+
+export type Decision = { reason: string; numbers: Record<string, number> } & (
+  { move: "carryOn" | "swap" | "summarise" | "makeRoom" } | { move: "prune"; plan: Draft<"prune"> }
+);
+
+/** The size from which a summary is started, and why. Under "auto" it must pay as well. */
+export function summaryThreshold({ model, tier }: Outlook, settings: CompactionSettings): number | undefined {
+  const trigger = settings["compaction.trigger"];
+  if (trigger === "off") return undefined;
+  if (trigger === "limit") return hardLimit(model.window);
+  if (trigger === "size") return Math.min(settings["compaction.size"], hardLimit(model.window));
+  return Math.min(settings[tier ? "compaction.warmWorkingSize" : "compaction.coldWorkingSize"], ceiling(model));
+}
+
+/** Past this size a summary is due whatever it costs: the window or a dearer price is near. */
+const ceiling = (model: Model): number =>
+  Math.round(HEAD_START * Math.min(hardLimit(model.window), model.step?.above ?? Infinity));
+
+export function tokensAfterSummary({ prompt, density, model }: Outlook, settings: CompactionSettings): number {
+  return setupBytes(prompt.setup) * density + expectedSummaryTokens(model.window) + settings["compaction.tail"];
+}
+
+function decideSummary(situation: Situation): Decision | undefined {
+  const { outlook, settings, summaryModel, stepsSoFar } = situation;
+  const { tokens, tier, model, rates = NOMINAL_RATES } = outlook;
+  const threshold = summaryThreshold(outlook, settings) ?? Infinity;
+  if (tokens < Math.max(threshold, (situation.summaryFailedAtTokens ?? 0) * GROWTH_AFTER_FAILURE)) return undefined;
+  const gate = checkGate(outlook, summaryModel);
+  // The coming request writes the cache anyway, so a fork is one step away.
+  if (tier && summaryModel.id === model.id && (gate.failed === "warm" || gate.failed === "sameRequest"))
+    return undefined;
+  const size = formatTokens(tokens);
+  if (settings["compaction.trigger"] === "size") {
+    return {
+      move: "summarise",
+      reason: `${size} tokens is past the size that you set.`,
+      numbers: { tokens, threshold },
+    };
+  }
+  if (tokens >= ceiling(model)) {
+    const near = (model.step?.above ?? Infinity) < hardLimit(model.window) ? "a price step" : "the window's limit";
+    return { move: "summarise", reason: `${size} tokens is close to ${near}.`, numbers: { tokens, threshold } };
+  }
+  const after = tokensAfterSummary(outlook, settings);
+  const steps = Math.min(Math.max(stepsSoFar, STEPS_AHEAD.least), STEPS_AHEAD.most);
+  const carryUsd = steps * dollars(tokens - after, tier ? rates.read : rates.plain);
+  const rewritten = after + REREAD_SHARE * (tokens - after);
+  const compactUsd = expectedSummaryUsd(gate, outlook) + dollars(rewritten, uncachedRate(rates, tier));
+  if (carryUsd <= compactUsd) return undefined;
+  const prices = outlook.rates
+    ? `about ${formatUsd(carryUsd)}; compacting, ${formatUsd(compactUsd)}`
+    : "more than compacting";
+  const reason = `Carrying ${size} tokens for ${steps} more steps would cost ${prices}.`;
+  return { move: "summarise", reason, numbers: { tokens, steps, carryUsd, compactUsd } };
+}
+
+function decidePrune({ outlook, settings, pinned }: Situation): Decision | undefined {
+  const { tokens, warmth, change } = outlook;
+  const coldSize = settings["compaction.coldWorkingSize"];
+  const rebuildsAnyway = (hasExpired(warmth) || change !== undefined) && tokens >= coldSize;
+  const [output, images] = [prunableTokens(outlook), imageCount(outlook)];
+  const outputTrigger = Math.min(settings["pruning.toolOutputBudget"], rebuildsAnyway ? coldSize / 2 : Infinity);
+  const imageBudget = imagesTooHeavy(outlook) ? images - 1 : settings["pruning.imageBudget"];
+  const [prunesOutput, evictsImages] = [settings["pruning.toolOutput"], settings["pruning.images"]];
+  const overBudget = (prunesOutput && output > outputTrigger) || (evictsImages && images > imageBudget);
+  if (!overBudget && !rebuildsAnyway) return undefined;
+  // Once the prefix breaks, both kinds go down to half, so that the other does not break it again soon.
+  const targets = {
+    toolOutputTokens: prunesOutput ? outputTrigger / 2 : Infinity,
+    images: evictsImages ? Math.floor(imageBudget / 2) : Infinity,
+  };
+  const plan = planPrune(outlook, targets, pinned);
+  const isLargeBatch =
+    plan &&
+    (plan.tokensFreed >= outputTrigger / 4 ||
+      (plan.images.length + plan.results.length >= imageBudget / 4 && images > imageBudget));
+  if (!plan || !(rebuildsAnyway || isLargeBatch)) return undefined;
+  const reason = rebuildsAnyway ? "The cache has to be written again anyway." : "Old output has passed its budget.";
+  return { move: "prune", plan, reason, numbers: { tokens, toolOutputTokens: output, images } };
+}
+
+export function decide(situation: Situation): Decision {
+  const { outlook, summary, settings } = situation;
+  const { tokens, model, warmth } = outlook;
+  const limit = hardLimit(model.window);
+  const say = (move: "carryOn" | "swap" | "makeRoom", reason: string): Decision => ({
+    move,
+    reason,
+    numbers: { tokens, limit },
+  });
+  if (summary === "ready") return say("swap", "A summary is ready.");
+  if (tokens >= limit && settings["compaction.trigger"] !== "off") {
+    return say("makeRoom", `${formatTokens(tokens)} tokens is past the limit of ${formatTokens(limit)}.`);
+  }
+  if (situation.keepsFullContext) return say("carryOn", "You chose to keep the full context.");
+  if (summary === "held" && hasExpired(warmth)) return say("swap", "The cache expired while a summary was held.");
+  if (summary === "running") return say("carryOn", "A summary is being written.");
+  return decideSummary(situation) ?? decidePrune(situation) ?? say("carryOn", "Carrying on is cheapest.");
+}

@@ -1,0 +1,89 @@
+import type * as Api from "openai/resources/chat/completions/completions";
+import type { Tier } from "../../conversation/billing.ts";
+import { callsIn, textIn, type Image } from "../../conversation/content.ts";
+import { imagesOf, type AssistantMessage } from "../../conversation/message.ts";
+import type { Endpoint } from "../endpoints.ts";
+import { cacheControl, dataUrl, optional, type WireRequest } from "../wire.ts";
+
+type Part = Api.ChatCompletionContentPart;
+type Encoded = Api.ChatCompletionMessageParam;
+
+/** A string suits every server. A model that takes markers always gets parts, so that a marker changes no shape. */
+function content(
+  request: WireRequest,
+  texts: readonly string[],
+  images: readonly Image[],
+  tier?: Tier,
+): string | Part[] {
+  if (images.length === 0 && request.model.caching !== "markers") return texts.join("\n\n");
+  const parts: Part[] = [
+    ...images.map((image) => ({ type: "image_url", image_url: { url: dataUrl(request, image) } }) as const),
+    ...texts.map((text) => ({ type: "text", text }) as const),
+  ];
+  Object.assign(parts.at(-1) ?? {}, cacheControl(request, tier));
+  return parts;
+}
+
+function reasoningFields(request: WireRequest, endpoint: Endpoint, { blocks }: AssistantMessage): object {
+  const block = blocks.find((part) => part.type === "reasoning");
+  const { field, ...signed } = block?.replay ?? {};
+  const fields = { ...(endpoint.requiresReasoning && { reasoning_content: "" }), ...signed };
+  if (typeof field === "string") Object.assign(fields, { [field]: block?.text });
+  const { reasoning_content: text, ...others } = fields;
+  return { ...others, ...optional(request, "reasoning_content", text) };
+}
+
+function assistant(request: WireRequest, endpoint: Endpoint, message: AssistantMessage): Encoded {
+  const calls = callsIn(message.blocks).map(({ id, name, args, replay }) => ({
+    id,
+    type: "function" as const,
+    function: { name, arguments: args },
+    ...replay,
+  }));
+  return {
+    role: "assistant",
+    content: textIn(message.blocks) || null,
+    ...reasoningFields(request, endpoint, message),
+    ...(calls.length > 0 && { tool_calls: calls }),
+  };
+}
+
+function encodeMessages(request: WireRequest, endpoint: Endpoint): Encoded[] {
+  const encoded: Encoded[] = [];
+  const resultImages: Image[] = [];
+  request.messages.forEach((message, index) => {
+    const tier = request.marks.messages.get(index);
+    if (message.role === "assistant") encoded.push(assistant(request, endpoint, message));
+    if (message.role === "user")
+      encoded.push({ role: "user", content: content(request, message.texts, message.images, tier) });
+    if (message.role !== "result") return;
+    // A tool message holds text only, so images follow the run of results in a user message.
+    resultImages.push(...imagesOf(message));
+    const images = request.messages[index + 1]?.role === "result" ? [] : resultImages.splice(0);
+    const text = content(request, [message.text], [], images.length > 0 ? undefined : tier) as string;
+    encoded.push({ role: "tool", tool_call_id: message.callId, content: text });
+    if (images.length > 0) {
+      encoded.push({
+        role: "user",
+        content: content(request, ["The tool calls returned these images."], images, tier),
+      });
+    }
+  });
+  return encoded;
+}
+
+export function encode(request: WireRequest, endpoint: Endpoint): Api.ChatCompletionCreateParamsStreaming {
+  const { setup } = request;
+  const { effort } = setup.thinking;
+  const tools = setup.tools.map((tool) => ({ type: "function", function: tool }) as const);
+  const system = content(request, [setup.system], [], request.marks.system) as string;
+  return {
+    model: setup.model,
+    stream: true,
+    ...optional(request, "stream_options", { include_usage: true }),
+    max_tokens: request.maxOutput,
+    ...(tools.length > 0 && { tools }),
+    messages: [{ role: "system", content: system }, ...encodeMessages(request, endpoint)],
+    ...(effort !== "default" && (endpoint.nestsEffort ? { reasoning: { effort } } : { reasoning_effort: effort })),
+  };
+}

@@ -1,0 +1,16 @@
+// The sizes past which Simmer refuses or cuts. docs/settings.md lists them for users.
+
+export const MEGABYTE = 2 ** 20;
+
+export const MAX_FILE_BYTES = 50 * MEGABYTE;
+/** Anthropic takes 10 MB in base64. */
+export const MAX_IMAGE_BYTES = 7 * MEGABYTE;
+export const MAX_IMAGE_SIDE_PIXELS = 8000;
+export const MAX_PAGE_BYTES = 10 * MEGABYTE;
+/** Of one command's output, kept for `recall`. */
+export const MAX_OUTPUT_LENGTH = 32 * MEGABYTE;
+
+/** Characters of one result or attachment that enter the prompt: about a tenth of a small window. */
+export const resultLimit = (window: number): number => Math.min(40_000, Math.floor(window * 0.3));
+
+export const megabytes = (bytes: number): string => `${Number((bytes / MEGABYTE).toFixed(1))} MB`;
