@@ -17,6 +17,7 @@ type ChunkDelta = { content?: string | null; tool_calls?: CallDelta[] | null } &
 
 /** The union of what compatible servers send, all of it optional. */
 interface Chunk {
+  id?: string;
   choices?: { delta?: ChunkDelta; finish_reason?: string | null }[] | null;
   usage?: {
     prompt_tokens?: number;
@@ -80,6 +81,7 @@ export async function exchange(current: Exchange): Promise<void> {
   let stop: StopReason | undefined;
   for await (const chunk of stream) {
     reply.began = true;
+    reply.id ??= chunk.id;
     reply.usage = usageOf(chunk, writesLong) ?? reply.usage;
     const { delta = {}, finish_reason: finish } = chunk.choices?.[0] ?? {};
     acceptReasoning(current, reasoning, delta);

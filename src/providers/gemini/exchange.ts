@@ -34,10 +34,11 @@ function acceptPart(current: Exchange, { text, thought, functionCall, thoughtSig
 
 function acceptChunk(
   current: Exchange,
-  { candidates, usageMetadata: usage, promptFeedback }: GenerateContentResponse,
+  { candidates, usageMetadata: usage, promptFeedback, responseId }: GenerateContentResponse,
 ): void {
   const { reply } = current;
   reply.began = true;
+  reply.id ??= responseId;
   if (usage?.promptTokenCount) {
     const output = (usage.candidatesTokenCount ?? 0) + (usage.thoughtsTokenCount ?? 0);
     // Protocol buffers leave out a count of zero.

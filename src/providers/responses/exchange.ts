@@ -61,6 +61,9 @@ export async function exchange(current: Exchange): Promise<void> {
   for await (const event of await openAiClient(current).responses.create(encode(request), { signal })) {
     reply.began = true;
     switch (event.type) {
+      case "response.created":
+        reply.id = event.response.id;
+        break;
       case "response.output_text.delta":
         appendDelta(current, { type: "text", text: event.delta });
         break;
@@ -74,7 +77,6 @@ export async function exchange(current: Exchange): Promise<void> {
       case "response.completed":
       case "response.incomplete":
       case "response.failed":
-        reply.id = event.response.id;
         finish(reply, event.response, items);
         break;
       case "error":

@@ -1,0 +1,168 @@
+// Seeded conversations shaped like published coding-agent traces (TraceLab, arXiv 2606.30560).
+import { prose, seeded, type Random } from "../simulator/samples.ts";
+
+/** [quantile, value] points, interpolated in log space. */
+type Distribution = readonly (readonly [number, number])[];
+
+const MINUTE = 60;
+/** A long result is split over several calls, so that no cap on one result cuts it. */
+const LINES_PER_FILE = 85;
+const PAUSE_SECONDS: Distribution = [
+  [0, 8],
+  [0.5, 86],
+  [0.747, 5 * MINUTE],
+  [0.9, 20.6 * MINUTE],
+  [0.956, 60 * MINUTE],
+  [0.99, 834 * MINUTE],
+  [1, 900 * MINUTE],
+];
+const STEPS: Distribution = [
+  [0, 1],
+  [0.25, 1],
+  [0.5, 2],
+  [0.9, 21],
+  [0.99, 87],
+  [1, 95],
+];
+const OUTPUT_TOKENS: Distribution = [
+  [0, 30],
+  [0.16, 56],
+  [0.5, 214],
+  [0.84, 817],
+  [0.977, 3120],
+  [1, 5000],
+];
+const RESULT_TOKENS: Distribution = [
+  [0, 30],
+  [0.16, 45],
+  [0.5, 300],
+  [0.84, 2000],
+  [0.95, 5500],
+  [1, 5500],
+];
+const TOOL_SECONDS: Distribution = [
+  [0, 0.1],
+  [0.5, 0.3],
+  [0.9, 13.6],
+  [1, 150],
+];
+
+export interface Shape {
+  turns: number;
+  steps: Distribution;
+  pauses: Distribution;
+}
+
+export const SHAPES = {
+  short: {
+    turns: 4,
+    steps: [
+      [0, 2],
+      [1, 10],
+    ],
+    pauses: PAUSE_SECONDS,
+  },
+  day: { turns: 40, steps: STEPS, pauses: PAUSE_SECONDS },
+  sprint: {
+    turns: 5,
+    steps: [
+      [0, 70],
+      [1, 70],
+    ],
+    pauses: [
+      [0, 20],
+      [1, 90],
+    ],
+  },
+} satisfies Record<string, Shape>;
+
+export interface Step {
+  /** An earlier output that this step relies on. */
+  needs: number | undefined;
+  reads: number[];
+  outputTokens: number;
+  toolSeconds: number;
+}
+
+export interface Turn {
+  pauseSeconds: number;
+  prompt: string;
+  steps: Step[];
+}
+
+export interface Workload {
+  turns: Turn[];
+  /** The files that make up each output. */
+  outputs: string[][];
+  files: Record<string, string>;
+}
+
+function valueAt(points: Distribution, quantile: number): number {
+  const upper = points.findIndex(([point]) => point >= quantile);
+  const [[q0, v0] = [0, 1], [q1, v1] = [1, 1]] = points.slice(upper - 1);
+  return v0 * (v1 / v0) ** ((quantile - q0) / (q1 - q0));
+}
+
+/** Evenly spaced quantiles in random order: a seed changes the order, not the amount of work. */
+function draws(points: Distribution, count: number, random: Random): number[] {
+  const keyed = Array.from({ length: count }, (_, index) => ({
+    key: random(),
+    value: valueAt(points, (index + 0.5) / count),
+  }));
+  return keyed.sort((one, other) => one.key - other.key).map(({ value }) => value);
+}
+
+/** Marks at the start, middle and end tell whether an output stands whole in a prompt. */
+export const marksOf = (output: number): string[] => ["a", "m", "z"].map((place) => `mk${output}${place}`);
+
+export function buildWorkload(shape: Shape, seed: number): Workload {
+  const random = seeded(seed);
+  const lengths = draws(shape.steps, shape.turns, random).map(Math.round);
+  const total = lengths.reduce((sum, length) => sum + length);
+  const pauses = [0, ...draws(shape.pauses, shape.turns - 1, random)];
+  const outputTokens = draws(OUTPUT_TOKENS, total, random);
+  const toolSeconds = draws(TOOL_SECONDS, total, random);
+  const resultTokens = draws(RESULT_TOKENS, Math.ceil(total * 1.2) + 4, random);
+  const outputs: string[][] = [];
+  const files: Record<string, string> = {};
+
+  const newOutput = (): number => {
+    const id = outputs.length;
+    const [start, middle, end] = marksOf(id);
+    const half = (resultTokens[id] ?? 0) * 2;
+    const lines = [start, prose(half, seed + id * 2), middle, prose(half, seed + id * 2 + 1), end]
+      .join("\n")
+      .split("\n");
+    const paths = Array.from(
+      { length: Math.ceil(lines.length / LINES_PER_FILE) },
+      (_, part) => `data/${id}-${part}.txt`,
+    );
+    paths.forEach(
+      (path, part) => (files[path] = `${lines.slice(part * LINES_PER_FILE, (part + 1) * LINES_PER_FILE).join("\n")}\n`),
+    );
+    return outputs.push(paths) - 1;
+  };
+
+  let stepCount = 0;
+  const newStep = (isLast: boolean): Step => {
+    // Half of the steps rely on an earlier output, at a log-uniform distance.
+    const needs =
+      outputs.length > 0 && random() < 0.5 ? outputs.length - Math.floor((outputs.length + 1) ** random()) : undefined;
+    const index = stepCount++;
+    const calls = isLast ? 0 : index % 5 === 4 ? 2 : 1;
+    const reads = Array.from({ length: calls }, newOutput);
+    return {
+      needs,
+      reads,
+      outputTokens: Math.round(outputTokens[index] ?? 0),
+      toolSeconds: calls > 0 ? (toolSeconds[index] ?? 0) : 0,
+    };
+  };
+
+  const turns = lengths.map((length, turn) => ({
+    pauseSeconds: pauses[turn] ?? 0,
+    prompt: `Task ${turn}. Keep to rule${turn}x from now on. ${prose(120 + random() * 500, seed + turn)}`,
+    steps: Array.from({ length }, (_, step) => newStep(step === length - 1)),
+  }));
+  return { turns, outputs, files };
+}

@@ -1,0 +1,56 @@
+// Moves this process's clock forward, so that hours pass at once for the agent and the simulator alike.
+
+/** Shorter timers wait for real processes and sockets, and are left alone. */
+const SHORTEST_VIRTUAL_MS = 700;
+
+type Timer = ReturnType<typeof setTimeout>;
+
+export class VirtualClock {
+  private offsetMs = 0;
+  private readonly timers = new Map<unknown, { due: number; fire: () => void }>();
+  private readonly real = { now: Date.now, setTimeout, clearTimeout };
+
+  install(): this {
+    const { real, timers } = this;
+    Date.now = (): number => real.now() + this.offsetMs;
+    const set = (callback: (...args: unknown[]) => void, delayMs = 0, ...args: unknown[]): Timer => {
+      const fire = (): void => {
+        clearTimeout(timer);
+        callback(...args);
+      };
+      if (delayMs < SHORTEST_VIRTUAL_MS) return real.setTimeout(callback, delayMs, ...args);
+      const timer = real.setTimeout(fire, delayMs);
+      timers.set(timer, { due: Date.now() + delayMs, fire });
+      return timer;
+    };
+    const clear = (timer: Timer): void => {
+      timers.delete(timer);
+      real.clearTimeout(timer);
+    };
+    Object.assign(globalThis, { setTimeout: set, clearTimeout: clear });
+    return this;
+  }
+
+  uninstall(): void {
+    Date.now = this.real.now;
+    Object.assign(globalThis, { setTimeout: this.real.setTimeout, clearTimeout: this.real.clearTimeout });
+  }
+
+  /** Time passes and no timer fires, as when a laptop sleeps or a request is under way. */
+  jump(ms: number): void {
+    this.offsetMs += Math.round(ms);
+  }
+
+  /** Time passes, and stops at each timer until `settle` says that what it started is done. */
+  async pass(ms: number, settle: () => Promise<unknown> = () => Promise.resolve()): Promise<void> {
+    const end = Date.now() + ms;
+    for (;;) {
+      const [next] = [...this.timers.values()].sort((one, other) => one.due - other.due);
+      if (!next || next.due > end) break;
+      this.jump(Math.max(0, next.due - Date.now()));
+      next.fire();
+      await settle();
+    }
+    this.jump(Math.max(0, end - Date.now()));
+  }
+}
