@@ -1,30 +1,38 @@
 // Bundles the extension, the headless entry and the webviews into dist/. Dynamic imports become chunks of their own,
 // which is what keeps the SDKs out of start-up.
-import { rmSync } from "node:fs";
-import { build, type BuildOptions } from "esbuild";
+import { rmSync, writeFileSync } from "node:fs";
+import { build } from "esbuild";
+import { noticesFor } from "./notices.ts";
 
-const shared: BuildOptions = {
-  bundle: true,
-  minify: true,
-  outdir: "dist",
-  format: "esm",
-  metafile: true,
-  logLevel: "warning",
-  legalComments: "none",
-};
+const shared = { bundle: true, minify: true, metafile: true, logLevel: "warning", legalComments: "none" } as const;
 
 rmSync("dist", { recursive: true, force: true });
-await build({
-  ...shared,
-  entryPoints: { acp: "src/acp/main.ts" },
-  platform: "node",
-  target: "node20",
-  mainFields: ["module", "main"],
-  splitting: true,
-  chunkNames: "chunks/[name]-[hash]",
-  external: ["vscode", "@vscode/ripgrep"],
-  // Bundled CommonJS packages still call `require` for Node's own modules.
-  banner: {
-    js: 'import { createRequire as createBundleRequire } from "node:module"; const require = createBundleRequire(import.meta.url);',
-  },
-});
+const builds = await Promise.all([
+  build({
+    ...shared,
+    entryPoints: { extension: "src/vscode/extension.ts", acp: "src/acp/main.ts" },
+    outdir: "dist",
+    format: "esm",
+    platform: "node",
+    target: "node20",
+    mainFields: ["module", "main"],
+    splitting: true,
+    chunkNames: "chunks/[name]-[hash]",
+    external: ["vscode", "@vscode/ripgrep"],
+    // Bundled CommonJS packages still call `require` for Node's own modules.
+    banner: {
+      js: 'import { createRequire as createBundleRequire } from "node:module"; const require = createBundleRequire(import.meta.url);',
+    },
+  }),
+  build({
+    ...shared,
+    entryPoints: { chat: "webview/chat/main.tsx", cache: "webview/cache/main.tsx" },
+    outdir: "dist/webview",
+    target: "es2023",
+    loader: { ".ttf": "file" },
+  }),
+]);
+writeFileSync(
+  "dist/THIRD-PARTY-NOTICES.txt",
+  noticesFor(builds.flatMap(({ metafile }) => Object.keys(metafile.inputs))),
+);

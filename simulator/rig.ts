@@ -78,14 +78,14 @@ export class Rig {
       shell: "bash",
       userFolder: join(this.folder, "user"),
       watchesCommands: false,
-      settings: () => this.settings,
-      ripgrep: () => Promise.resolve(rgPath),
-      approve: async (question, signal) => {
+      settings: (): Settings => this.settings,
+      ripgrep: (): Promise<string> => Promise.resolve(rgPath),
+      approve: async (question, signal): Promise<Answer> => {
         this.questions.push(question);
         return this.answer(question, signal);
       },
-      addRule: (rule) => void this.settings.alwaysAllow.push(rule),
-      emit: (event) => {
+      addRule: (rule): void => void this.settings.alwaysAllow.push(rule),
+      emit: (event): void => {
         this.onEvent(event);
       },
       ...host,

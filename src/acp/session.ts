@@ -60,13 +60,13 @@ export class Session {
       shell: defaultShell(environment),
       userFolder: defaultUserFolder(),
       watchesCommands: false,
-      settings: () => settings,
-      ripgrep: async () => (await import("@vscode/ripgrep")).rgPath,
-      approve: (question, signal) => this.approve(question, signal),
-      addRule: (rule) => {
+      settings: (): Settings => settings,
+      ripgrep: async (): Promise<string> => (await import("@vscode/ripgrep")).rgPath,
+      approve: (question, signal): Promise<Answer> => this.approve(question, signal),
+      addRule: (rule): void => {
         settings = { ...settings, alwaysAllow: [...settings.alwaysAllow, rule] };
       },
-      emit: (event) => {
+      emit: (event): void => {
         this.show(event);
       },
     });

@@ -82,12 +82,13 @@ export class Agent {
   }
 
   /** Waits for a running turn to end first. */
-  async compact(focus?: string): Promise<ChainResult["type"]> {
+  async compact(focus?: string, cancel: AbortSignal = new AbortController().signal): Promise<ChainResult["type"]> {
     while (this.running) await Promise.allSettled([this.running.done]);
+    if (cancel.aborted) return "cancelled";
     if (!this.conversation.state.facts.setup) return "nothing";
     return this.exclusively("compaction", async (signal) => {
       await this.host.directory.learn(this.engine.setups.choice);
-      return this.engine.compactor.compactNow(focus, signal);
+      return this.engine.compactor.compactNow(focus, AbortSignal.any([signal, cancel]));
     });
   }
 

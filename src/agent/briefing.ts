@@ -9,7 +9,7 @@ import { instructionsIn, nestedFolders } from "./instructions.ts";
 import { findSkills, skillsAsText, type Skill } from "./skills.ts";
 
 const GONE = "None any more.";
-const MAX_OPEN_FILES = 10;
+const MAX_LINES = 15;
 
 const MODES: Record<Mode, string> = {
   ask: "The user approves each edit and command.",
@@ -22,6 +22,11 @@ type Topics = Map<string, string>;
 function localDate(): string {
   const now = new Date();
   return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+}
+
+function listText(lines: readonly string[]): string {
+  const more = lines.length > MAX_LINES ? [`and ${lines.length - MAX_LINES} more`] : [];
+  return [...lines.slice(0, MAX_LINES), ...more].join("\n");
 }
 
 export class Briefing {
@@ -48,7 +53,7 @@ export class Briefing {
     };
     if (userSpoke) {
       this.skills = await findSkills(host, warn);
-      this.openFiles = host.openFiles?.().slice(0, MAX_OPEN_FILES) ?? [];
+      this.openFiles = host.openFiles?.() ?? [];
     }
     this.standing = new Map([
       ["Workspace", [`${cwd} (relative paths start here)`, ...roots.slice(1)].join("\n")],
@@ -62,12 +67,26 @@ export class Briefing {
     );
   }
 
-  appendNotes(mode: Mode, jobs: readonly Job[]): void {
+  async appendNotes(mode: Mode, jobs: readonly Job[]): Promise<void> {
+    const problems = (await this.host.newProblems?.()) ?? [];
     const { setup, state } = this.conversation;
-    const topics: Topics = new Map([...this.standing, ...this.nested, ["Date", localDate()], ["Mode", MODES[mode]]]);
-    if (jobs.length > 0)
-      topics.set("Background jobs", jobs.map(({ id, command }) => `${id}: ${opening(command, 100)}`).join("\n"));
-    if (this.openFiles.length > 0) topics.set("Open in the editor", this.openFiles.join("\n"));
+    const { restored } = state.facts;
+    const lists: [string, readonly string[]][] = [
+      ["Background jobs", jobs.map(({ id, command }) => `${id}: ${opening(command, 100)}`)],
+      ["Open in the editor", this.openFiles],
+      ["Errors in files that you changed", problems],
+      [
+        "Put back to an earlier version by the user",
+        restored?.changes.map(({ path }) => `${this.host.workspace.nameOf(path)} (at address ${restored.id})`) ?? [],
+      ],
+    ];
+    const topics: Topics = new Map([
+      ...this.standing,
+      ...this.nested,
+      ["Date", localDate()],
+      ["Mode", MODES[mode]],
+      ...lists.flatMap(([topic, lines]) => (lines.length > 0 ? [[topic, listText(lines)] as const] : [])),
+    ]);
     const told = new Map([
       ...Object.entries(setup.stated),
       ...[...state.facts.notes].map(([topic, note]) => [topic, note.digest] as const),

@@ -1,3 +1,4 @@
+import { flatReadsWarning } from "../cache/flat-reads.ts";
 import type { Outlook } from "../cache/outlook.ts";
 import { hasExpired } from "../cache/warmth.ts";
 import { Compactor } from "../compaction/controller.ts";
@@ -9,6 +10,7 @@ import { messageOf } from "../conversation/errors.ts";
 import { opening } from "../conversation/text.ts";
 import { Sender, type Answer, type Retry } from "../request/sender.ts";
 import { Jobs } from "../tools/shell/jobs.ts";
+import type { Outcome } from "../tools/tool.ts";
 import { Briefing } from "./briefing.ts";
 import { CommandChanges } from "./command-changes.ts";
 import { Guard } from "./guard.ts";
@@ -74,8 +76,8 @@ export class Engine {
       host,
       jobs: this.jobs,
       commandChanges: this.commandChanges,
-      mode: () => this.mode,
-      delegate: (...args) =>
+      mode: (): Mode => this.mode,
+      delegate: (...args): Promise<Outcome> =>
         parent ? Promise.reject(new Error("A subagent cannot start another.")) : subagents.delegate(...args),
     });
   }
@@ -128,7 +130,7 @@ export class Engine {
   private async admit(): Promise<void> {
     const { conversation, briefing } = this;
     if (conversation.queue.size > 0) await briefing.refresh(true);
-    briefing.appendNotes(this.mode, this.jobs.running);
+    await briefing.appendNotes(this.mode, this.jobs.running);
     for (const { id, input } of conversation.queue.values()) {
       if (!conversation.state.facts.title)
         conversation.append({ type: "title", title: opening(input.text, TITLE_LENGTH) || "Attachment" });
@@ -139,7 +141,7 @@ export class Engine {
   private async ask(outlook: Outlook, signal: AbortSignal): Promise<Answer> {
     this.idle?.pause();
     try {
-      return await this.sender.send(
+      const answer = await this.sender.send(
         { kind: "chat", outlook },
         {
           signal,
@@ -154,6 +156,9 @@ export class Engine {
           },
         },
       );
+      const warning = flatReadsWarning(this.conversation.state.trail.chats, outlook.model);
+      if (warning) this.conversation.append({ type: "notice", level: "warning", text: warning });
+      return answer;
     } finally {
       this.retry = undefined;
       this.idle?.watch();

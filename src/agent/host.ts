@@ -32,5 +32,7 @@ export interface Host {
   approve: Approve;
   addRule: (rule: string) => PromiseLike<void> | void;
   openFiles?: () => string[];
+  /** Errors that the editor has found in files since the agent changed them. */
+  newProblems?: () => Promise<string[]>;
   emit: (event: AgentEvent) => void;
 }

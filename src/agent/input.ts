@@ -2,7 +2,7 @@
 import { DEFAULT_DENSITY } from "../cache/size.ts";
 import { hardLimit } from "../compaction/limits.ts";
 import type { Blobs } from "../conversation/blobs.ts";
-import type { Attachment, Image, UserInput } from "../conversation/content.ts";
+import type { Attachment, UserInput } from "../conversation/content.ts";
 import { cutMiddle } from "../conversation/text.ts";
 import { storeImage } from "../tools/files/images.ts";
 import { resultLimit } from "../tools/limits.ts";
@@ -14,8 +14,7 @@ const MAX_IMAGES = 20;
 export interface Submission {
   text: string;
   attachments?: readonly Attachment[];
-  /** New ones as bytes, or ones that the conversation already stores. */
-  images?: readonly (Uint8Array | Image)[];
+  images?: readonly Uint8Array[];
 }
 
 export function parseSlashCommand(text: string): { name: string; rest: string } | undefined {
@@ -48,6 +47,6 @@ export function toInput({ text, attachments = [], images = [] }: Submission, win
   return {
     text: text.toWellFormed(),
     attachments: bounded,
-    images: images.map((image) => (image instanceof Uint8Array ? storeImage(blobs, image) : image)),
+    images: images.map((image) => storeImage(blobs, image)),
   };
 }

@@ -23,7 +23,10 @@ async function askWithRecovery(steps: Steps, signal: AbortSignal): Promise<Answe
   const remedies = new Map<string, () => unknown>([
     ["overflow", steps.recoverFromOverflow],
     // Writing the same setup again is a declared rewrite, which drops the thinking.
-    ["staleReasoning", () => conversation.append({ type: "setup", setup: conversation.setup, cause: "settings" })],
+    [
+      "staleReasoning",
+      (): unknown => conversation.append({ type: "setup", setup: conversation.setup, cause: "settings" }),
+    ],
   ]);
   for (;;) {
     const outlook = await steps.fit();

@@ -92,7 +92,7 @@ export class ToolRunner {
       ripgrep: host.ripgrep,
       limit: this.limit,
       permit: (action) => this.permit(action, call, signal),
-      onOutput: (text) => {
+      onOutput: (text): void => {
         host.emit({ type: "output", callId: call.id, text });
       },
       watchingFiles: (run) => commandChanges.around(() => (signal.throwIfAborted(), run())),

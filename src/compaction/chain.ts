@@ -86,7 +86,7 @@ export class SummaryChain {
     const options = {
       ...this.options,
       once: this.job.occasion === "idle",
-      onRequest: (id: number) => this.requests.push(id),
+      onRequest: (id: number): unknown => this.requests.push(id),
     };
     try {
       const answer = await this.sender.send(spec, options);

@@ -88,7 +88,11 @@ function decideSummary(situation: Situation): Decision | undefined {
   return { move: "summarise", reason, numbers: { tokens, steps, carryUsd, compactUsd } };
 }
 
-function decidePrune({ outlook, settings, pinned }: Situation): Decision | undefined {
+export function decidePrune({
+  outlook,
+  settings,
+  pinned,
+}: Pick<Situation, "outlook" | "settings" | "pinned">): Extract<Decision, { move: "prune" }> | undefined {
   const { tokens, warmth, change } = outlook;
   const coldSize = settings["compaction.coldWorkingSize"];
   const rebuildsAnyway = (hasExpired(warmth) || change !== undefined) && tokens >= coldSize;

@@ -7,7 +7,7 @@ export const compactionSettings = z.object({
   "compaction.size": tokens.default(150_000),
   "compaction.warmWorkingSize": tokens.default(100_000),
   "compaction.coldWorkingSize": tokens.default(40_000),
-  "compaction.tail": z.int().nonnegative().default(8000),
+  "compaction.tail": z.int().nonnegative().default(1500),
   "compaction.whenIdle": z.boolean().default(true),
   "compaction.summaryModel": z.string().default(""),
   "pruning.toolOutput": z.boolean().default(true),

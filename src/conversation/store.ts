@@ -46,7 +46,7 @@ export function openSubagentLog(parent: Conversation, name: string, forked: bool
 
 /** A folder of conversations, one subfolder each. */
 export class Store {
-  constructor(private readonly folder: string) {}
+  constructor(readonly folder: string) {}
 
   create(): Promise<Conversation> {
     const id = randomUUID();
@@ -77,10 +77,15 @@ export class Store {
     return branch;
   }
 
-  async delete(id: string): Promise<void> {
+  /** No live process is writing to it. */
+  async isFree(id: string): Promise<boolean> {
     const release = await acquireLock(this.pathOf(id, LOG), () => undefined);
-    if (!release) throw new Error("That conversation is open in another window. Close it there first.");
-    await release();
+    await release?.();
+    return release !== undefined;
+  }
+
+  async delete(id: string): Promise<void> {
+    if (!(await this.isFree(id))) throw new Error("That conversation is open in another window. Close it there first.");
     await rm(this.pathOf(id), { recursive: true, force: true });
   }
 

@@ -1,3 +1,4 @@
+import type { Blobs } from "./blobs.ts";
 import type { Block, Todo } from "./content.ts";
 import type { LogRecord } from "./records.ts";
 
@@ -31,4 +32,9 @@ export function recordAsText(record: LogRecord): string | undefined {
     default:
       return undefined;
   }
+}
+
+/** The same, with a tool's output as it was before it was cut. */
+export async function wholeText(record: LogRecord, blobs: Blobs): Promise<string | undefined> {
+  return record.type === "result" && record.whole ? String(await blobs.get(record.whole)) : recordAsText(record);
 }

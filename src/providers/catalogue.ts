@@ -4,7 +4,7 @@ import type { Model, ModelFacts } from "./model.ts";
 
 const SECTIONS = catalogue.models as Record<string, Record<string, ModelFacts>>;
 
-export const CATALOGUE_DATE: string = catalogue.date;
+export const CATALOGUE_DATE = catalogue.date;
 
 const UNKNOWN: ModelFacts = {
   window: 128_000,

@@ -64,6 +64,7 @@ export const OPTIONAL_FIELDS = [
   "prompt_cache_key",
   "stream_options",
   "reasoning_content",
+  "max_tokens",
 ] as const;
 export type OptionalField = (typeof OPTIONAL_FIELDS)[number];
 

@@ -4,7 +4,7 @@ import type { Conversation } from "../conversation/conversation.ts";
 import type { LogRecord } from "../conversation/records.ts";
 import { excerpt, sliceText } from "../conversation/text.ts";
 import { withoutRewound } from "../conversation/timeline.ts";
-import { recordAsText } from "../conversation/transcript.ts";
+import { wholeText } from "../conversation/transcript.ts";
 import { defineTool, type Outcome, type Tool, type ToolContext } from "./tool.ts";
 
 const HITS_PER_PAGE = 20;
@@ -13,13 +13,9 @@ const NOTE_LENGTH = 200;
 /** The host gets a turn after this much text has been searched. */
 const LENGTH_BETWEEN_YIELDS = 2 ** 21;
 
-async function wholeText(record: LogRecord, { blobs }: Conversation): Promise<string | undefined> {
-  return record.type === "result" && record.whole ? String(await blobs.get(record.whole)) : recordAsText(record);
-}
-
 async function fetchRecord(address: number, offset: number, { conversation, limit }: ToolContext): Promise<Outcome> {
   const record = withoutRewound(conversation.records).find(({ id }) => id === address);
-  const text = record && (await wholeText(record, conversation));
+  const text = record && (await wholeText(record, conversation.blobs));
   if (!record || text === undefined) throw new Error(`Nothing is stored at address ${address}.`);
   if (offset > 0 && offset >= text.length) throw new Error(`It has only ${text.length} characters.`);
   const end = offset + limit - NOTE_LENGTH;
@@ -46,7 +42,7 @@ async function searchLog(query: string, skip: number, { conversation, signal }: 
   const hits: string[] = [];
   let searched = 0;
   for (const record of searchable(conversation).reverse()) {
-    const text = (await wholeText(record, conversation)) ?? "";
+    const text = (await wholeText(record, conversation.blobs)) ?? "";
     const position = text.search(pattern);
     if (position >= 0) {
       const source = record.type === "result" ? `${record.tool} result` : record.type;

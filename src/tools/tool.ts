@@ -62,7 +62,7 @@ export function defineTool<Schema extends z.ZodObject>(definition: Definition<Sc
   return {
     declaration: { name, description, parameters: parametersOf(schema) },
     concurrent,
-    run: async (args, context) => {
+    run: async (args, context): Promise<Outcome> => {
       // Some models send null for a parameter that they mean to leave out.
       const parsed = schema.safeParse(
         Object.fromEntries(Object.entries(args ?? {}).filter(([, value]) => value !== null)),

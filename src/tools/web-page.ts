@@ -9,7 +9,7 @@ const MAX_NESTING = 200;
 async function bodyOf(response: Response): Promise<string> {
   let size = 0;
   const bounded = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, controller) {
+    transform(chunk, controller): void {
       if ((size += chunk.length) > MAX_PAGE_BYTES)
         throw new Error(`The page is over the limit of ${megabytes(MAX_PAGE_BYTES)}.`);
       controller.enqueue(chunk);

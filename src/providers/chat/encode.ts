@@ -81,7 +81,8 @@ export function encode(request: WireRequest, endpoint: Endpoint): Api.ChatComple
     model: setup.model,
     stream: true,
     ...optional(request, "stream_options", { include_usage: true }),
-    max_tokens: request.maxOutput,
+    // Most servers know only the older name, which OpenAI's own reasoning models refuse.
+    [request.droppedFields.includes("max_tokens") ? "max_completion_tokens" : "max_tokens"]: request.maxOutput,
     ...(tools.length > 0 && { tools }),
     messages: [{ role: "system", content: system }, ...encodeMessages(request, endpoint)],
     ...(effort !== "default" && (endpoint.nestsEffort ? { reasoning: { effort } } : { reasoning_effort: effort })),

@@ -1,4 +1,11 @@
-import type { Content, GenerateContentParameters, Part, ThinkingConfig, ThinkingLevel } from "@google/genai";
+import {
+  FunctionResponse,
+  ThinkingLevel,
+  type Content,
+  type GenerateContentParameters,
+  type Part,
+  type ThinkingConfig,
+} from "@google/genai";
 import type { Block, Image } from "../../conversation/content.ts";
 import type { Message } from "../../conversation/message.ts";
 import type { Thinking } from "../../conversation/setup.ts";
@@ -30,7 +37,8 @@ function partsOf(request: WireRequest, message: Message): Part[] {
     case "result": {
       const response = { [message.isError ? "error" : "output"]: message.text };
       const images = message.images.length > 0 && { parts: message.images.map((image) => imagePart(request, image)) };
-      return [{ functionResponse: { id: message.callId, name: message.tool, response, ...images } }];
+      const fields = { id: message.callId, name: message.tool, response, ...images };
+      return [{ functionResponse: Object.assign(new FunctionResponse(), fields) }];
     }
     case "native":
       return [];
@@ -53,7 +61,7 @@ function encodeThinking({ style, effort, budgetTokens }: Thinking): ThinkingConf
   if (budgetTokens) return { includeThoughts: true, thinkingBudget: budgetTokens };
   return {
     includeThoughts: true,
-    ...(effort !== "default" && { thinkingLevel: effort.toUpperCase() as ThinkingLevel }),
+    ...(effort !== "default" && { thinkingLevel: ThinkingLevel[effort.toUpperCase() as keyof typeof ThinkingLevel] }),
   };
 }
 

@@ -7,7 +7,7 @@ import { MAX_FILE_BYTES, megabytes } from "../limits.ts";
 export interface Files {
   /** Undefined where there is no such file. */
   read: (path: string) => Promise<Buffer | undefined>;
-  /** May return a remark for the model, such as new diagnostics. */
+  /** May return a remark for the model, such as that the change is not saved yet. */
   write: (path: string, bytes: Buffer) => Promise<string | undefined>;
   remove: (path: string) => Promise<void>;
 }

@@ -90,7 +90,7 @@ export class McpServer {
     return {
       declaration: { name, description: sliceText(description, 0, MAX_DESCRIPTION_LENGTH), parameters },
       concurrent: false,
-      run: async (args, context) => {
+      run: async (args, context): Promise<Outcome> => {
         await context.permit({ kind: "mcp", tool: name, args: JSON.stringify(args, null, 2) });
         const client = await this.connect();
         const call = { name: ownName, arguments: args as Record<string, unknown> };

@@ -1,0 +1,66 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import typescript from "typescript-eslint";
+
+/** Each layer may import only those before it. The two entries know nothing of each other. */
+const LAYERS = ["conversation", "providers", "cache", "request", "compaction", "tools", "agent"];
+const ENTRIES = ["vscode", "acp"];
+
+function restrictImports(layer) {
+  const later = LAYERS.includes(layer) ? LAYERS.slice(LAYERS.indexOf(layer) + 1) : [];
+  const forbidden = [
+    ...later,
+    ...ENTRIES.filter((entry) => entry !== layer),
+    "simulator",
+    "webview",
+    "scripts",
+    "bench",
+    "test",
+  ];
+  const patterns = [
+    {
+      regex: `^(\\.\\./)+(${forbidden.join("|")})/`,
+      message: "Imports point up the layers: see docs/architecture.md.",
+    },
+  ];
+  const paths = layer === "vscode" ? [] : [{ name: "vscode", message: "Only src/vscode knows the editor." }];
+  return { files: [`src/${layer}/**`], rules: { "no-restricted-imports": ["error", { patterns, paths }] } };
+}
+
+export default defineConfig(
+  { ignores: ["dist", ".tools", "test-results"] },
+  js.configs.recommended,
+  { files: ["test/**/*.ts"], extends: [typescript.configs.recommended] },
+  {
+    files: ["{src,webview,simulator,scripts,bench}/**/*.{ts,tsx}"],
+    extends: [typescript.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      "@typescript-eslint/explicit-function-return-type": "error",
+      "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
+    },
+  },
+  {
+    files: ["**/*.{ts,tsx}"],
+    rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }], eqeqeq: "error" },
+  },
+  ...[...LAYERS, ...ENTRIES].map(restrictImports),
+  {
+    files: ["webview/**"],
+    rules: {
+      "@typescript-eslint/no-restricted-imports": [
+        "error",
+        {
+          paths: ["vscode"],
+          patterns: [
+            {
+              regex: "/src/(?!conversation/(format|billing)|cache/prices|tools/limits)",
+              allowTypeImports: true,
+              message: "A view renders state and sends intents. It takes types from the host, and no logic.",
+            },
+          ],
+        },
+      ],
+    },
+  },
+);

@@ -1,0 +1,68 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { writeFiles } from "../../simulator/rig.ts";
+import { withoutKeys } from "../../src/tools/shell/launch.ts";
+import { PROJECT } from "../tools.ts";
+
+export const VSIX = join(PROJECT, "simmer.vsix");
+
+/** An editor that neither calls home nor opens anything of its own. */
+const QUIET_SETTINGS = {
+  "telemetry.telemetryLevel": "off",
+  "update.mode": "none",
+  "extensions.autoCheckUpdates": false,
+  "extensions.autoUpdate": false,
+  "workbench.enableExperiments": false,
+  "workbench.startupEditor": "none",
+  "workbench.tips.enabled": false,
+  "workbench.welcomePage.walkthroughs.openOnInstall": false,
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "chat.disableAIFeatures": true,
+  "typescript.disableAutomaticTypeAcquisition": true,
+  "json.schemaDownload.enable": false,
+  "npm.fetchOnlinePackageInfo": false,
+  "remote.autoForwardPorts": false,
+  "files.autoSave": "off",
+  "files.simpleDialog.enable": true,
+  "window.dialogStyle": "custom",
+};
+
+export interface ProfileOptions {
+  files?: Record<string, string | Buffer>;
+  settings?: Record<string, unknown>;
+  environment?: Record<string, string | undefined>;
+  asksForTrust?: boolean;
+}
+
+/** A scratch home, editor profile and workspace. The user's own keys come in only through `environment`. */
+export class Profile {
+  readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "simmer-")));
+  readonly root = join(this.folder, "shop");
+  readonly data = join(this.folder, "data");
+  readonly arguments = ["--user-data-dir", this.data, "--extensions-dir", join(this.folder, "extensions")];
+  readonly runArguments: string[];
+  readonly environment: NodeJS.ProcessEnv;
+
+  constructor({ files = {}, settings, environment, asksForTrust }: ProfileOptions) {
+    mkdirSync(this.root);
+    writeFiles(this.root, files);
+    const text = JSON.stringify({ ...QUIET_SETTINGS, ...settings }, null, 2);
+    // A server reads machine-scoped settings from a file of their own.
+    writeFiles(this.data, { "User/settings.json": text, "Machine/settings.json": machineSettings(settings) });
+    this.runArguments = [...this.arguments, ...(asksForTrust ? [] : ["--disable-workspace-trust"])];
+    this.environment = { ...withoutKeys(process.env), HOME: this.folder, ...environment };
+  }
+
+  remove(): void {
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+function machineSettings(settings: Record<string, unknown> = {}): string {
+  return JSON.stringify(
+    Object.fromEntries(Object.entries(settings).filter(([name]) => name.startsWith("simmer."))),
+    null,
+    2,
+  );
+}

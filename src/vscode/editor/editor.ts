@@ -1,0 +1,82 @@
+import * as vscode from "vscode";
+import { defaultUserFolder, type Host } from "../../agent/host.ts";
+import { Directory } from "../../providers/directory.ts";
+import { NameIndex } from "../../tools/files/name-index.ts";
+import { Workspace } from "../../tools/files/workspace.ts";
+import { defaultShell } from "../../tools/shell/launch.ts";
+import { Documents } from "./documents.ts";
+import { editorFiles } from "./files.ts";
+import { Keys } from "./keys.ts";
+import { McpServers } from "./mcp-servers.ts";
+import { Problems } from "./problems.ts";
+import { findRipgrep } from "./ripgrep.ts";
+import { EditorSettings } from "./settings.ts";
+
+const openedFolders = (): Promise<Workspace> =>
+  Workspace.at(
+    (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file").map(({ uri }) => uri.fsPath),
+  );
+
+/** What the editor provides to every conversation of a window. */
+export class Editor {
+  readonly settings: EditorSettings;
+  readonly keys: Keys;
+  readonly directory: Directory;
+  readonly mcp: McpServers;
+  readonly documents = new Documents();
+  readonly names = new NameIndex(findRipgrep);
+
+  private constructor(
+    readonly context: vscode.ExtensionContext,
+    public workspace: Workspace,
+    onChange: () => void,
+  ) {
+    this.settings = new EditorSettings(() => {
+      this.keys.recheck();
+    });
+    this.keys = new Keys(context.secrets, this.settings, onChange);
+    this.directory = new Directory(() => ({ ...this.keys.sources, overrides: this.settings.current.models }));
+    this.mcp = new McpServers(context.workspaceState, () => this.workspace, onChange);
+    const onFolders = vscode.workspace.onDidChangeWorkspaceFolders(async () => {
+      this.workspace = await openedFolders();
+      await this.mcp.reload();
+    });
+    context.subscriptions.push(this.settings, this.keys, this.mcp, this.documents, onFolders);
+  }
+
+  static async open(context: vscode.ExtensionContext, onChange: () => void): Promise<Editor> {
+    const editor = new Editor(context, await openedFolders(), onChange);
+    await editor.mcp.reload();
+    return editor;
+  }
+
+  hostFor(ports: Pick<Host, "approve" | "emit">): Host {
+    const current = (): Workspace => this.workspace;
+    const problems = new Problems(current);
+    return {
+      ...ports,
+      get workspace(): Workspace {
+        return current();
+      },
+      files: editorFiles(problems),
+      directory: this.directory,
+      mcp: this.mcp.hub,
+      environment: process.env,
+      shell: vscode.env.shell || defaultShell(process.env),
+      userFolder: defaultUserFolder(),
+      watchesCommands: true,
+      settings: () => this.settings.current,
+      ripgrep: findRipgrep,
+      addRule: (rule) => this.settings.update("alwaysAllow", [...this.settings.current.alwaysAllow, rule]),
+      openFiles: () => this.openFiles(),
+      newProblems: () => problems.sinceChanges(),
+    };
+  }
+
+  private openFiles(): string[] {
+    const paths = vscode.window.visibleTextEditors
+      .map(({ document }) => document.uri)
+      .filter(({ scheme }) => scheme === "file");
+    return [...new Set(paths.map(({ fsPath }) => this.workspace.nameOf(fsPath)))];
+  }
+}

@@ -1,0 +1,18 @@
+import type { JSX } from "preact";
+
+/** Named figures. One without a value is left out. */
+export function Facts({ facts }: { facts: [name: string, value: string | undefined | false][] }): JSX.Element {
+  return (
+    <dl>
+      {facts.map(
+        ([name, value]) =>
+          value && (
+            <div key={name}>
+              <dt class="muted">{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ),
+      )}
+    </dl>
+  );
+}

@@ -1,0 +1,29 @@
+import type { JSX } from "preact";
+import type { Banner } from "../../src/vscode/view/chat-protocol.ts";
+import { Icon } from "../shared/controls.tsx";
+import { runCommand } from "../shared/host.ts";
+
+export function Banners({ banners }: { banners: Banner[] }): JSX.Element {
+  return (
+    <header>
+      {banners.map(({ level, text, action }) => (
+        <div key={text} class={`banner ${level}`} role="status">
+          <Icon name={level} />
+          <span>
+            {text}{" "}
+            {action && (
+              <button
+                class="link"
+                onClick={() => {
+                  runCommand(action.command);
+                }}
+              >
+                {action.label}
+              </button>
+            )}
+          </span>
+        </div>
+      ))}
+    </header>
+  );
+}

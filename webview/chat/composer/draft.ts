@@ -1,0 +1,56 @@
+// The message being written. It outlives a reload, and leaves only once the host has saved it.
+import { effect, signal } from "@preact/signals";
+import type { Draft } from "../../../src/vscode/view/chat-protocol.ts";
+import { getState, post, setState } from "../../shared/host.ts";
+import { following } from "../state.ts";
+
+const EMPTY: Draft = { text: "", attachments: [], images: [] };
+const SAVE_DELAY_MS = 200;
+
+export const draft = signal<Draft>((getState() as Draft | undefined) ?? EMPTY);
+export const draftError = signal<string | undefined>(undefined);
+export const keepsFullContext = signal(false);
+export const focusRequests = signal(0);
+
+/** Sent, and not yet acknowledged, oldest first. */
+const inFlight: Draft[] = [];
+
+effect(() => {
+  const timer = setTimeout(setState, SAVE_DELAY_MS, draft.value);
+  return (): void => {
+    clearTimeout(timer);
+  };
+});
+
+export function updateDraft(change: Partial<Draft>): void {
+  draft.value = { ...draft.value, ...change };
+  draftError.value = undefined;
+}
+
+const joined = (first: Draft, second: Draft): Draft => ({
+  text: [first.text, second.text].filter(Boolean).join(/\s$/.test(first.text) ? "" : "\n"),
+  attachments: [...first.attachments, ...second.attachments],
+  images: [...first.images, ...second.images],
+});
+
+export function addToDraft(more: Draft): void {
+  draft.value = joined(draft.value, more);
+}
+
+export const isEmpty = ({ text, attachments, images }: Draft): boolean =>
+  !text.trim() && attachments.length + images.length === 0;
+
+export function sendDraft(): void {
+  if (isEmpty(draft.value)) return;
+  post({ type: "send", draft: draft.value, keepsFullContext: keepsFullContext.value });
+  inFlight.push(draft.value);
+  updateDraft(EMPTY);
+  keepsFullContext.value = false;
+  following.value = true;
+}
+
+export function onSent(error: string | undefined): void {
+  const sent = inFlight.shift();
+  if (error && sent) draft.value = joined(sent, draft.value);
+  draftError.value = error;
+}

@@ -1,0 +1,73 @@
+import { useComputed } from "@preact/signals";
+import type { JSX } from "preact";
+import type { Mode } from "../../../src/conversation/content.ts";
+import type { ChatStatus } from "../../../src/vscode/view/chat-protocol.ts";
+import { Icon, IconButton } from "../../shared/controls.tsx";
+import { post, runCommand } from "../../shared/host.ts";
+import { draft, isEmpty, sendDraft } from "./draft.ts";
+
+const MODES: Record<Mode, string> = { ask: "Ask", acceptEdits: "Accept edits", plan: "Plan" };
+
+export function Toolbar({ status }: { status: ChatStatus }): JSX.Element {
+  const { mode, model, effort, activity, summarising } = status;
+  const empty = useComputed(() => isEmpty(draft.value));
+  return (
+    <div class="toolbar line">
+      <select
+        aria-label="Mode"
+        title="Mode"
+        value={mode}
+        onChange={({ currentTarget }) => {
+          post({ type: "mode", mode: currentTarget.value as Mode });
+        }}
+      >
+        {Object.entries(MODES).map(([value, label]) => (
+          <option key={value} value={value}>
+            {label}
+          </option>
+        ))}
+      </select>
+      <button
+        class="quiet"
+        title="Choose the model"
+        onClick={() => {
+          runCommand("chooseModel");
+        }}
+      >
+        <span class="clip">{model || "Choose model"}</span>
+      </button>
+      {effort && (
+        <button
+          class="icon"
+          title={`Effort: ${effort}`}
+          aria-label={`Effort: ${effort}`}
+          onClick={() => {
+            runCommand("chooseEffort");
+          }}
+        >
+          <Icon name="lightbulb" />
+          {effort !== "default" && effort}
+        </button>
+      )}
+      <span class="grow" />
+      {(activity ?? summarising) && (
+        <IconButton
+          icon="debug-stop"
+          label="Stop"
+          onClick={() => {
+            runCommand("stop");
+          }}
+        />
+      )}
+      <button
+        class="icon send"
+        title={activity ? "Queue (Enter)" : "Send (Enter)"}
+        aria-label="Send"
+        disabled={empty}
+        onClick={sendDraft}
+      >
+        <Icon name="send" />
+      </button>
+    </div>
+  );
+}

@@ -1,0 +1,102 @@
+import { useSignalEffect } from "@preact/signals";
+import type { JSX } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+import type { ChatStatus } from "../../src/vscode/view/chat-protocol.ts";
+import { Icon } from "../shared/controls.tsx";
+import { post } from "../shared/host.ts";
+import { Progress } from "./progress.tsx";
+import { QuestionCard } from "./question.tsx";
+import { StreamingReply } from "./rows/reply.tsx";
+import { TranscriptRow } from "./rows/row.tsx";
+import { following, revealed, rows, totalRows, windowEnd } from "./state.ts";
+import { Welcome } from "./welcome.tsx";
+
+const PAGE_ROWS = 30;
+const NEAR_END_PIXELS = 40;
+
+function requestPage(start: number): void {
+  post({ type: "page", start, end: start + PAGE_ROWS });
+}
+
+export function Messages({ status }: { status: ChatStatus }): JSX.Element {
+  const scroller = useRef<HTMLElement>(null);
+  const lastTop = useRef(0);
+  const [start, end] = [rows.value[0]?.index ?? 0, windowEnd()];
+  const atEnd = end >= totalRows.value;
+
+  const toEnd = (): void => {
+    if (following.value) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+  };
+  useEffect(() => {
+    const observer = new ResizeObserver(toEnd);
+    for (const element of [scroller.current, scroller.current?.firstElementChild])
+      if (element) observer.observe(element);
+    return (): void => {
+      observer.disconnect();
+    };
+  }, []);
+  useSignalEffect(toEnd);
+  useEffect(() => {
+    const row = scroller.current?.querySelector<HTMLElement>(`[data-index="${revealed.value?.index ?? -1}"]`);
+    row?.scrollIntoView({ block: "start" });
+    row?.focus();
+  }, [revealed.value]);
+
+  const onScroll = ({
+    currentTarget: { scrollTop, scrollHeight, clientHeight },
+  }: {
+    currentTarget: HTMLElement;
+  }): void => {
+    if (scrollHeight - scrollTop - clientHeight < NEAR_END_PIXELS) following.value = atEnd;
+    else if (scrollTop < lastTop.current) following.value = false;
+    lastTop.current = scrollTop;
+  };
+  const showEarlier = (): void => {
+    following.value = false;
+    // The browser keeps the reader's place only when it is not at the very top.
+    scroller.current?.scrollBy(0, 1);
+    requestPage(start - PAGE_ROWS);
+  };
+  const jumpToLatest = (): void => {
+    if (!atEnd) requestPage(totalRows.value - PAGE_ROWS);
+    following.value = true;
+  };
+
+  return (
+    <main ref={scroller} onScroll={onScroll} aria-label="Conversation">
+      <div class="rows">
+        {totalRows.value === 0 && !status.activity && <Welcome />}
+        {start > 0 && (
+          <button class="link more" onClick={showEarlier}>
+            Show earlier messages
+          </button>
+        )}
+        {rows.value.map((row) => (
+          <TranscriptRow key={`${row.record} ${row.index}`} row={row} />
+        ))}
+        {atEnd ? (
+          <StreamingReply />
+        ) : (
+          <button
+            class="link more"
+            onClick={() => {
+              requestPage(end);
+            }}
+          >
+            Show later messages
+          </button>
+        )}
+        {status.questions.map((question) => (
+          <QuestionCard key={question.id} question={question} />
+        ))}
+        <Progress status={status} />
+      </div>
+      {!following.value && (
+        <button class="latest line" onClick={jumpToLatest}>
+          <Icon name="arrow-down" />
+          {status.questions.length > 0 ? "Approval needed" : "Latest"}
+        </button>
+      )}
+    </main>
+  );
+}

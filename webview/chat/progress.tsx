@@ -1,0 +1,34 @@
+import type { JSX } from "preact";
+import type { ChatStatus } from "../../src/vscode/view/chat-protocol.ts";
+import { Icon } from "../shared/controls.tsx";
+import { runCommand } from "../shared/host.ts";
+
+function textOf({ retry, activity, summarising, questions }: ChatStatus): string | undefined {
+  if (retry ?? questions.length > 0) return retry;
+  if (activity === "compaction") return "Compacting…";
+  if (summarising) return activity ? "Working, and writing a summary…" : "Writing a summary in the background…";
+  return activity && "Working…";
+}
+
+export function Progress({ status }: { status: ChatStatus }): JSX.Element {
+  const text = textOf(status);
+  return (
+    <div class="progress line muted" role="status">
+      {text && (
+        <>
+          <Icon name="loading" spins />
+          {text}
+        </>
+      )}
+      {status.canContinue && (
+        <button
+          onClick={() => {
+            runCommand("continue");
+          }}
+        >
+          Continue
+        </button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,46 @@
+import type { JSX } from "preact";
+import { formatTokens } from "../../../src/conversation/format.ts";
+import type { CompactionRow, Row } from "../../../src/vscode/view/chat-protocol.ts";
+import { Icon } from "../../shared/controls.tsx";
+import { runCommand } from "../../shared/host.ts";
+import { ROUTE_NAMES } from "../../shared/routes.ts";
+import { Markdown } from "../markdown.tsx";
+import { status } from "../state.ts";
+import { Folded } from "./folded.tsx";
+
+export function Compaction({ row }: { row: Row<CompactionRow> }): JSX.Element {
+  const { tokensBefore, tokensAfter, route, reason, text, record } = row;
+  return (
+    <div class="card">
+      <div class="line">
+        <Icon name="fold" />
+        <strong class="grow">
+          Compacted {formatTokens(tokensBefore)} → {formatTokens(tokensAfter)} tokens
+        </strong>
+        {status.value?.undoableCheckpoint === record && (
+          <button
+            class="link"
+            onClick={() => {
+              runCommand("undoCompaction");
+            }}
+          >
+            Undo
+          </button>
+        )}
+      </div>
+      <p class="muted">
+        {ROUTE_NAMES[route]}. {reason}
+      </p>
+      <Folded
+        summary={
+          <>
+            <Icon name="note" />
+            Summary
+          </>
+        }
+      >
+        <Markdown text={text} />
+      </Folded>
+    </div>
+  );
+}

@@ -1,0 +1,39 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Row } from "../../../src/vscode/view/chat-protocol.ts";
+import { Icon } from "../../shared/controls.tsx";
+import { Compaction } from "./compaction.tsx";
+import { Reply } from "./reply.tsx";
+import { Tool } from "./tool.tsx";
+import { UserMessage } from "./user.tsx";
+
+function bodyOf(row: Row): JSX.Element {
+  switch (row.kind) {
+    case "user":
+      return <UserMessage row={row} />;
+    case "reply":
+      return <Reply row={row} />;
+    case "tool":
+      return <Tool row={row} />;
+    case "compaction":
+      return <Compaction row={row} />;
+    case "remark":
+      return (
+        <p class={row.level} role={row.level === "error" ? "alert" : undefined}>
+          <Icon name={row.level} />
+          <span>{row.text}</span>
+        </p>
+      );
+  }
+}
+
+export function TranscriptRow({ row }: { row: Row }): JSX.Element {
+  return useMemo(
+    () => (
+      <article class={`row ${row.kind}${row.rewound ? " rewound" : ""}`} data-index={row.index} tabIndex={-1}>
+        {bodyOf(row)}
+      </article>
+    ),
+    [row],
+  );
+}

@@ -1,0 +1,58 @@
+// The page holds a window of the transcript's rows, and asks for more as the user scrolls.
+import { batch, signal } from "@preact/signals";
+import type { ChatStatus, Page, Row, TranscriptChanges } from "../../src/vscode/view/chat-protocol.ts";
+
+/** While the view follows the newest row, older ones than these leave the page. */
+const KEPT_ROWS = 120;
+
+export const status = signal<ChatStatus | undefined>(undefined);
+export const imageFolder = signal("");
+export const rows = signal<Row[]>([]);
+export const totalRows = signal(0);
+export const streamedThinking = signal("");
+export const streamedText = signal("");
+/** A new object each time, so that the same row can be revealed twice. */
+export const revealed = signal<{ index: number } | undefined>(undefined);
+/** The view stays at the end as it grows, until the user scrolls away. */
+export const following = signal(true);
+
+export const windowEnd = (): number => (rows.value.at(-1)?.index ?? -1) + 1;
+
+export function openPage(page: Page, index?: number): void {
+  batch(() => {
+    rows.value = page.rows;
+    totalRows.value = page.total;
+    following.value = index === undefined;
+    revealed.value = index === undefined ? undefined : { index };
+  });
+}
+
+export function extendWindow(page: Page): void {
+  const [start, end] = [rows.value[0]?.index ?? 0, windowEnd()];
+  const [first = 0, last = 0] = [page.rows[0]?.index, page.rows.at(-1)?.index];
+  if (first > end || last < start - 1) {
+    openPage(page);
+    return;
+  }
+  batch(() => {
+    rows.value = [
+      ...page.rows.filter(({ index }) => index < start),
+      ...rows.value,
+      ...page.rows.filter(({ index }) => index >= end),
+    ];
+    totalRows.value = page.total;
+  });
+}
+
+export function applyChanges({ rows: changed, total, stream, rewound }: TranscriptChanges): void {
+  const start = rows.value[0]?.index ?? 0;
+  const isRewound = ({ record }: Row): boolean => rewound.some(([from, to]) => record >= from && record < to);
+  const next = rows.value.map((row) => (isRewound(row) ? { ...row, rewound: true } : row));
+  for (const row of changed) if (row.index >= start && row.index <= start + next.length) next[row.index - start] = row;
+  batch(() => {
+    if (changed.length + rewound.length > 0) rows.value = following.value ? next.slice(-KEPT_ROWS) : next;
+    totalRows.value = total;
+    streamedThinking.value = (stream.restart ? "" : streamedThinking.value) + stream.thinking;
+    streamedText.value = (stream.restart ? "" : streamedText.value) + stream.text;
+  });
+}

@@ -1,0 +1,76 @@
+// What stays in sight above the composer: the todo list, changed files, background commands and queued messages.
+import type { JSX } from "preact";
+import type { Todo } from "../../src/conversation/content.ts";
+import { counted } from "../../src/conversation/format.ts";
+import type { ChatStatus } from "../../src/vscode/view/chat-protocol.ts";
+import { Icon, IconButton } from "../shared/controls.tsx";
+import { post } from "../shared/host.ts";
+import { ChangedFiles } from "./changed-files.tsx";
+
+const TODO_ICONS = { pending: "circle-large", active: "arrow-circle-right", done: "pass" };
+
+function Todos({ todos }: { todos: readonly Todo[] }): JSX.Element {
+  const done = todos.filter(({ status }) => status === "done").length;
+  const active = todos.find(({ status }) => status === "active");
+  return (
+    <details>
+      <summary class="clip">
+        Todo {done}/{todos.length}
+        {active && <span class="muted"> · {active.text}</span>}
+      </summary>
+      <ul class="plain">
+        {todos.map(({ text, status }, index) => (
+          <li key={index} class={`line todo ${status}`} aria-label={`${text}, ${status}`}>
+            <Icon name={TODO_ICONS[status]} />
+            {text}
+          </li>
+        ))}
+      </ul>
+    </details>
+  );
+}
+
+export function Trays({ status: { todos, changes, jobs, queue } }: { status: ChatStatus }): JSX.Element {
+  return (
+    <div class="trays">
+      {todos.length > 0 && <Todos todos={todos} />}
+      {changes.count > 0 && (
+        <details>
+          <summary>{counted(changes.count, "file")} changed</summary>
+          <ChangedFiles files={changes.files} />
+          {changes.count > changes.files.length && <p class="muted">The last {changes.files.length} are listed.</p>}
+        </details>
+      )}
+      {jobs.map(({ id, command }) => (
+        <div key={id} class="line">
+          <Icon name="terminal" />
+          <span class="clip grow" title={command}>
+            Running: {command}
+          </span>
+          <IconButton
+            icon="debug-stop"
+            label={`Stop ${command}`}
+            onClick={() => {
+              post({ type: "stopJob", job: id });
+            }}
+          />
+        </div>
+      ))}
+      {queue.map(({ id, text }) => (
+        <div key={id} class="line queued">
+          <Icon name="history" />
+          <span class="clip grow" title={text}>
+            Queued: {text}
+          </span>
+          <IconButton
+            icon="discard"
+            label="Take back"
+            onClick={() => {
+              post({ type: "takeBack", queued: id });
+            }}
+          />
+        </div>
+      ))}
+    </div>
+  );
+}
