@@ -7,7 +7,7 @@ type Timer = ReturnType<typeof setTimeout>;
 
 export class VirtualClock {
   private offsetMs = 0;
-  private readonly timers = new Map<unknown, { due: number; fire: () => void }>();
+  private readonly timers = new Map<unknown, { due: number; delayMs: number; fire: () => void }>();
   private readonly real = { now: Date.now, setTimeout, clearTimeout };
 
   install(): this {
@@ -20,7 +20,7 @@ export class VirtualClock {
       };
       if (delayMs < SHORTEST_VIRTUAL_MS) return real.setTimeout(callback, delayMs, ...args);
       const timer = real.setTimeout(fire, delayMs);
-      timers.set(timer, { due: Date.now() + delayMs, fire });
+      timers.set(timer, { due: Date.now() + delayMs, delayMs, fire });
       return timer;
     };
     const clear = (timer: Timer): void => {
@@ -34,6 +34,18 @@ export class VirtualClock {
   uninstall(): void {
     Date.now = this.real.now;
     Object.assign(globalThis, { setTimeout: this.real.setTimeout, clearTimeout: this.real.clearTimeout });
+  }
+
+  /** Until stopped, nobody waits out a pause shorter than `ms`, such as the one before a retry. */
+  fireShorterThan(ms: number): { stop: () => void } {
+    const poll = setInterval(() => {
+      for (const { delayMs, fire } of [...this.timers.values()]) if (delayMs < ms) fire();
+    }, 1).unref();
+    return {
+      stop: (): void => {
+        clearInterval(poll);
+      },
+    };
   }
 
   /** Time passes and no timer fires, as when a laptop sleeps or a request is under way. */

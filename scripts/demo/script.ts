@@ -47,7 +47,7 @@ const FIX: Scripted[] = [
   },
   { calls: [{ name: "shell", input: { command: "node test/cart.js" } }, todos(3)] },
   {
-    text: "The total now counts quantities:\n\n```js\nconst sum = items.reduce((cents, { price, quantity }) => cents + price * quantity, 0);\n```\n\nSend any message and I'll go through the order logs, which makes the conversation grow. Watch the **Cache** view below.",
+    text: "The total now counts quantities:\n\n```js\nconst sum = items.reduce((cents, { price, quantity }) => cents + price * quantity, 0);\n```\n\nSend any message and I'll go through the order logs, which makes the conversation grow. Click the figures under the message box to watch the cache.",
   },
 ];
 

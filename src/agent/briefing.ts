@@ -20,11 +20,11 @@ const MODES: Record<Mode, string> = {
 type Topics = Map<string, string>;
 
 function localDate(): string {
-  const now = new Date();
+  const now = new Date(Date.now());
   return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 }
 
-function listText(lines: readonly string[]): string {
+export function listText(lines: readonly string[]): string {
   const more = lines.length > MAX_LINES ? [`and ${lines.length - MAX_LINES} more`] : [];
   return [...lines.slice(0, MAX_LINES), ...more].join("\n");
 }
@@ -70,15 +70,10 @@ export class Briefing {
   async appendNotes(mode: Mode, jobs: readonly Job[]): Promise<void> {
     const problems = (await this.host.newProblems?.()) ?? [];
     const { setup, state } = this.conversation;
-    const { restored } = state.facts;
     const lists: [string, readonly string[]][] = [
       ["Background jobs", jobs.map(({ id, command }) => `${id}: ${opening(command, 100)}`)],
       ["Open in the editor", this.openFiles],
       ["Errors in files that you changed", problems],
-      [
-        "Put back to an earlier version by the user",
-        restored?.changes.map(({ path }) => `${this.host.workspace.nameOf(path)} (at address ${restored.id})`) ?? [],
-      ],
     ];
     const topics: Topics = new Map([
       ...this.standing,

@@ -136,6 +136,10 @@ export class Engine {
         conversation.append({ type: "title", title: opening(input.text, TITLE_LENGTH) || "Attachment" });
       conversation.append({ type: "user", input, queued: id });
     }
+    // Providers refuse a prompt that ends with the model's own words.
+    if (conversation.state.projection.messages.at(-1)?.role === "assistant") {
+      conversation.append({ type: "note", text: "Your last reply was stopped. The user asks you to continue." });
+    }
   }
 
   private async ask(outlook: Outlook, signal: AbortSignal): Promise<Answer> {

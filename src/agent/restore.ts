@@ -3,6 +3,7 @@ import type { FileChange } from "../conversation/content.ts";
 import type { Conversation } from "../conversation/conversation.ts";
 import { sha256 } from "../conversation/text.ts";
 import type { Files } from "../tools/files/files.ts";
+import { listText } from "./briefing.ts";
 
 export interface NetChange extends FileChange {
   /** Somebody else changed the file between two of the agent's changes. */
@@ -52,6 +53,10 @@ export async function restore(conversation: Conversation, files: Files, plan: re
       changes.push({ path, before, after: version });
     }
   } finally {
-    if (changes.length > 0) conversation.append({ type: "restored", changes });
+    if (changes.length > 0) {
+      conversation.append({ type: "restored", changes });
+      const paths = listText(changes.map(({ path }) => path));
+      conversation.append({ type: "note", text: `The user put these files back to an earlier version:\n${paths}` });
+    }
   }
 }

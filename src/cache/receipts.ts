@@ -28,6 +28,10 @@ function receiptOf(checkpoint: RecordOf<"checkpoint">, summary: RecordOf<"summar
   const attempts = ledger.entries.filter(({ id, usage }) => usage && summary.requests.includes(id));
   const steps = ledger.entries.filter(({ id, kind, usage }) => id > checkpoint.id && kind === "chat" && usage);
   const summaryUsd = attempts.every(({ rates }) => rates) ? sum(attempts, ({ usd }) => usd ?? 0) : undefined;
+  const otherUsd = route === "fork" || route === "server" ? predicted.standaloneUsd : predicted.forkUsd;
+  // Either route would have written a summary of the same length, whatever length was predicted.
+  const written = attempts.at(-1);
+  const correctionUsd = dollars((written?.usage?.output ?? 0) - predicted.outputTokens, written?.rates?.output ?? 0);
   const receipt: Receipt = {
     checkpoint: checkpoint.id,
     route,
@@ -37,7 +41,7 @@ function receiptOf(checkpoint: RecordOf<"checkpoint">, summary: RecordOf<"summar
     predictedRead: predicted.readTokens,
     actualRead: Math.max(0, ...attempts.map(({ usage }) => usage?.read ?? 0)),
     summaryUsd,
-    otherRouteUsd: route === "fork" || route === "server" ? predicted.standaloneUsd : predicted.forkUsd,
+    otherRouteUsd: otherUsd && otherUsd + correctionUsd,
     stepsSince: steps.length,
   };
   const { id = -1, usage, rates } = steps[0] ?? {};

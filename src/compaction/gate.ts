@@ -4,6 +4,7 @@ import { costOf, NOMINAL_RATES, ratesFor } from "../cache/prices.ts";
 import { sum, transcriptBytes } from "../cache/size.ts";
 import { promptTokens } from "../conversation/billing.ts";
 import { formatDuration, formatLifetime, formatTokens, formatUsd } from "../conversation/format.ts";
+import type { RecordOf } from "../conversation/records.ts";
 import type { Model } from "../providers/model.ts";
 import { expectedSummaryTokens, summaryReserve } from "./limits.ts";
 
@@ -16,7 +17,7 @@ export interface Gate {
   /** The first condition that does not hold. Undefined: fork. */
   failed: Condition | undefined;
   reason: string;
-  predicted: { readTokens: number; forkUsd?: number; standaloneUsd?: number };
+  predicted: RecordOf<"summary">["predicted"];
 }
 
 interface Estimates {
@@ -70,7 +71,8 @@ function firstFailure(outlook: Outlook, summaryModel: Model, estimates: Estimate
 export function checkGate(outlook: Outlook, summaryModel: Model): Gate {
   const estimates = estimate(outlook, summaryModel);
   const { readTokens, forkCost, standaloneCost, priced } = estimates;
-  const predicted = { readTokens, ...(priced && { forkUsd: forkCost, standaloneUsd: standaloneCost }) };
+  const outputTokens = expectedSummaryTokens(outlook.model.window);
+  const predicted = { readTokens, outputTokens, ...(priced && { forkUsd: forkCost, standaloneUsd: standaloneCost }) };
   const [failed, why] = firstFailure(outlook, summaryModel, estimates) ?? [];
   const saving = priced ? `: about ${formatUsd(forkCost)}, against ${formatUsd(standaloneCost)} standalone` : "";
   return { failed, reason: why ? `Not forked: ${why}.` : `The cache is warm${saving}.`, predicted };

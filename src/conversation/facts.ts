@@ -17,7 +17,6 @@ export class Facts {
   /** The digest of each file as the model last saw it. */
   readonly seenFiles = new Map<string, string>();
   readonly changedFiles = new Set<string>();
-  restored: RecordOf<"restored"> | undefined;
   readonly checkpoints: RecordOf<"checkpoint">[] = [];
   /** The model has not yet finished answering the last user message. */
   turnOpen = false;
@@ -44,10 +43,7 @@ export class Facts {
         this.turnOpen = record.stop === "cancelled" || callsIn(record.blocks).length > 0;
         break;
       case "note":
-        this.notes.set(record.topic, record);
-        break;
-      case "restored":
-        this.restored = record;
+        if (record.topic) this.notes.set(record.topic, record);
         break;
       case "result":
         if (record.seen) this.seenFiles.set(record.seen.path, record.seen.digest);

@@ -23,6 +23,9 @@ function parseJson(text: string): unknown {
   }
 }
 
+/** The value is kept as it was written, since the order of its keys is part of a request's fingerprint. */
+const isRecord = (value: unknown): value is LogRecord => logRecord.safeParse(value).success;
+
 function refuseNewerFormat(path: string, header: unknown): void {
   const format = (header as { format?: unknown } | null | undefined)?.format;
   if (typeof format !== "number" || format <= FORMAT) return;
@@ -41,8 +44,8 @@ export async function readLog(path: string): Promise<LogContents> {
     if (!line) continue;
     // A file system that crashes leaves runs of NUL, with the next record directly after them.
     const values = line.split(/\0+/).map(parseJson);
-    if (number === 1) refuseNewerFormat(path, values[0]);
-    const records = values.flatMap((value) => logRecord.safeParse(value).data ?? []);
+    if (contents.records.length === 0) refuseNewerFormat(path, values[0]);
+    const records = values.filter(isRecord);
     if (records.length < values.length) contents.damagedLines.push(number);
     contents.records.push(...records);
     if (number % LINES_BETWEEN_YIELDS === 0) await yieldToOthers();

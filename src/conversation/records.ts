@@ -23,7 +23,13 @@ export const logRecord = z.discriminatedUnion("type", [
   base.extend({ type: z.literal("queued"), input: userInput }),
   base.extend({ type: z.literal("withdrawn"), queued: id }),
   base.extend({ type: z.literal("user"), input: userInput, queued: id.optional() }),
-  base.extend({ type: z.literal("note"), topic: z.string(), text: z.string(), digest: z.string() }),
+  /** One with a topic is live state, which holds until the next on that topic. */
+  base.extend({
+    type: z.literal("note"),
+    text: z.string(),
+    topic: z.string().optional(),
+    digest: z.string().optional(),
+  }),
   base.extend({ type: z.literal("assistant"), blocks: z.array(block), stop: stopReason }),
   base.extend({
     type: z.literal("result"),
@@ -87,6 +93,7 @@ export const logRecord = z.discriminatedUnion("type", [
     requests: z.array(id),
     predicted: z.object({
       readTokens: z.number(),
+      outputTokens: z.number(),
       forkUsd: z.number().optional(),
       standaloneUsd: z.number().optional(),
     }),

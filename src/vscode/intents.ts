@@ -11,7 +11,6 @@ type Handlers = { [Type in Handled["type"]]: (app: App, intent: Extract<Handled,
 
 const HANDLERS: Handlers = {
   command: (app, { name }) => app.runCommand(`simmer.${name}`, undefined),
-  showCache: () => vscode.commands.executeCommand("simmer.cache.focus"),
   send: (app, { draft, keepsFullContext }) => send(app, draft, keepsFullContext),
   suggest: (app, { trigger, query }) => suggest(app, trigger, query),
   drop: (app, { uris }) =>

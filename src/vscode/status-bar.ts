@@ -24,7 +24,7 @@ export function driveStatusBar(app: App, item: vscode.StatusBarItem): vscode.Dis
     if (item.text === text && item.tooltip === tooltip) return;
     item.text = text;
     item.tooltip = tooltip;
-    item.command = requests > 0 ? "simmer.cache.focus" : "simmer.chat.focus";
+    item.command = requests > 0 ? "simmer.openCache" : "simmer.chat.focus";
     item.backgroundColor = justMissed ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
   };
   return app.events.event(coalesced(REFRESH_MS, refresh));

@@ -14,7 +14,7 @@ const PLAIN_WORDS = /^[\w\-./:= ]+$/;
 
 function isLiteral(part: WordPart): boolean {
   if (part.type === "DoubleQuoted") return part.parts.every(({ type }) => type === "Literal");
-  // A pattern that starts a name could expand to a secret file or to an option.
+  // A pattern could expand to a secret file or to an option.
   return part.type === "Literal" || part.type === "SingleQuoted";
 }
 

@@ -15,7 +15,6 @@ const answer = z.discriminatedUnion("allowed", [
 export const intent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ready") }),
   z.object({ type: z.literal("command"), name: z.string() }),
-  z.object({ type: z.literal("showCache") }),
   z.object({ type: z.literal("send"), draft, keepsFullContext: z.boolean() }),
   z.object({ type: z.literal("suggest"), trigger: z.enum(["@", "/"]), query: z.string() }),
   z.object({ type: z.literal("drop"), uris: z.array(z.string()) }),

@@ -2,7 +2,7 @@ import type { JSX, TargetedKeyboardEvent } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { ChatStatus } from "../../../src/vscode/view/chat-protocol.ts";
 import { Icon, IconButton } from "../../shared/controls.tsx";
-import { post, runCommand } from "../../shared/host.ts";
+import { runCommand } from "../../shared/host.ts";
 import { draft, draftError, focusRequests, keepsFullContext, sendDraft, updateDraft } from "./draft.ts";
 import { onDrop, onPaste } from "./pasting.ts";
 import {
@@ -121,7 +121,7 @@ export function Composer({ status }: { status: ChatStatus }): JSX.Element {
           class="quiet usage"
           title="Show the cache panel"
           onClick={() => {
-            post({ type: "showCache" });
+            runCommand("openCache");
           }}
         >
           <Icon name="graph" />

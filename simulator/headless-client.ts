@@ -1,0 +1,82 @@
+// The built headless entry in a process of its own, with the protocol's own client in front of it.
+import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
+import { once } from "node:events";
+import { join } from "node:path";
+import { Readable, Writable } from "node:stream";
+import { fileURLToPath } from "node:url";
+import * as acp from "@agentclientprotocol/sdk";
+
+export const BUILT_ENTRY: readonly string[] = [
+  process.execPath,
+  fileURLToPath(new URL("../dist/acp.js", import.meta.url)),
+];
+
+interface Launch {
+  /** A scratch folder that serves as the home and holds the workspace, "project". */
+  home: string;
+  url: string;
+  command?: readonly string[];
+}
+
+const { initialize, session } = acp.methods.agent;
+
+export class HeadlessClient {
+  readonly updates: acp.SessionUpdate[] = [];
+  readonly permissions: acp.RequestPermissionRequest[] = [];
+  readonly child: ChildProcessWithoutNullStreams;
+  readonly exited: Promise<unknown>;
+  sessionId = "";
+  choice = "allow";
+  private readonly agent: acp.ClientContext;
+  private readonly cwd: string;
+
+  constructor({ home, url, command: [program = "", ...args] = BUILT_ENTRY }: Launch) {
+    const env = {
+      PATH: process.env.PATH,
+      HOME: home,
+      SHELL: "bash",
+      ANTHROPIC_BASE_URL: url,
+      ANTHROPIC_API_KEY: "simulated",
+    };
+    this.cwd = join(home, "project");
+    this.child = spawn(program, args, { env, cwd: home });
+    this.exited = once(this.child, "exit");
+    const { update, requestPermission } = acp.methods.client.session;
+    this.agent = acp
+      .client({ name: "test" })
+      .onNotification(update, ({ params }) => void this.updates.push(params.update))
+      .onRequest(requestPermission, ({ params }) => {
+        this.permissions.push(params);
+        return { outcome: { outcome: "selected", optionId: this.choice } };
+      })
+      .connect(
+        acp.ndJsonStream(
+          Writable.toWeb(this.child.stdin),
+          Readable.toWeb(this.child.stdout) as ReadableStream<Uint8Array>,
+        ),
+      ).agent;
+  }
+
+  /** Loads the session with this id, or starts one. */
+  async open(sessionId?: string): Promise<this> {
+    await this.agent.request(initialize, { protocolVersion: acp.PROTOCOL_VERSION });
+    const params = { cwd: this.cwd, mcpServers: [] };
+    if (sessionId) await this.agent.request(session.load, { ...params, sessionId });
+    this.sessionId = sessionId ?? (await this.agent.request(session.new, params)).sessionId;
+    return this;
+  }
+
+  async say(text: string): Promise<acp.StopReason> {
+    return (await this.agent.request(session.prompt, { sessionId: this.sessionId, prompt: [{ type: "text", text }] }))
+      .stopReason;
+  }
+
+  cancel(): Promise<void> {
+    return this.agent.notify(session.cancel, { sessionId: this.sessionId });
+  }
+
+  async end(signal: NodeJS.Signals = "SIGTERM"): Promise<void> {
+    this.child.kill(signal);
+    await this.exited;
+  }
+}

@@ -1,0 +1,199 @@
+import assert from "node:assert/strict";
+import { coldNoticeOf } from "../../src/vscode/view/cold-notice.ts";
+import { held, MINUTE, scene, SUMMARY, until, windowOf } from "../support/scene.ts";
+
+const sideRequests = (s) => s.kinds.filter((kind) => kind !== "chat");
+
+async function grown(tokens, settings = {}) {
+  const s = await scene({ settings: { model: "claude-sonnet-5", ...settings } });
+  await s.grow(tokens, 5000);
+  return s;
+}
+
+describe("the policy", () => {
+  it("compacts when it pays, never below the working size, and logs its numbers", async () => {
+    const s = await grown(130_000);
+    const [{ reason, numbers }] = s.logged("decision");
+    assert.match(reason, /Carrying 10\dk tokens for \d+ more steps would cost about \$0\.\d+; compacting, \$0\.\d+/);
+    assert.ok(numbers.tokens >= 100_000 && numbers.carryUsd > numbers.compactUsd);
+    assert.deepEqual(sideRequests(s), ["fork"]);
+  });
+
+  it("carries on past the working size where reads are so cheap that compacting would not pay", async () => {
+    const s = await grown(130_000, {
+      provider: "deepseek",
+      model: "cheap",
+      models: { cheap: { window: 1e6, prices: { plain: 2, read: 0.004, output: 10 } } },
+    });
+    assert.deepEqual(sideRequests(s), []);
+  });
+
+  it("compacts below the working size to stay under a price step", async () => {
+    const s = await grown(130_000, { model: "claude-haiku-5-5" });
+    assert.match(s.logged("decision")[0].reason, /close to a price step/);
+    assert.ok(s.requests.every(({ bill }) => bill.prompt <= 100_000));
+  });
+
+  for (const [trigger, expected] of [
+    ["size", ["fork"]],
+    ["limit", []],
+    ["off", []],
+  ]) {
+    it(`obeys the trigger "${trigger}"`, async () => {
+      const s = await grown(120_000, { "compaction.trigger": trigger, "compaction.size": 70_000 });
+      await s.idle(120 * MINUTE);
+      assert.deepEqual(sideRequests(s), expected);
+    });
+  }
+
+  it("goes on while the fork runs, and swaps it in later with all the steps between", async () => {
+    const s = await scene({ settings: { "compaction.trigger": "size", "compaction.size": 10_000 } });
+    const slow = held(SUMMARY);
+    s.summaries.push(slow.reply);
+    await s.grow(20_000);
+    assert.ok(s.agent.engine.summariser.running && s.replies.length === 0);
+    slow.release();
+    await s.settle();
+    await s.say("Go on");
+    assert.deepEqual(s.prompt.match(/(?<=^filler\/)\d+/gm), ["5", "6", "7", "8", "9", "10"]);
+  });
+
+  it("waits for a running fork only at the hard limit", async () => {
+    const s = await scene(windowOf(32_000));
+    const slow = held(SUMMARY);
+    s.summaries.push(slow.reply);
+    const growing = s.grow(28_000, 1000);
+    await until(() => s.logged("decision").some(({ move }) => move === "makeRoom"));
+    assert.ok(s.last.bill.prompt > 22_500);
+    slow.release();
+    await growing;
+    assert.deepEqual(sideRequests(s), ["fork"]);
+  });
+
+  it("prunes old output when the cache is cold anyway, unless the user keeps the full context", async () => {
+    const s = await grown(60_000, { "compaction.whenIdle": false });
+    await s.idle(70 * MINUTE);
+    await s.agent.submit({ text: "Back, in full" });
+    await s.agent.run(true);
+    assert.ok(s.last.bill.prompt > 60_000);
+    await s.idle(70 * MINUTE);
+    await s.say("Back again");
+    assert.ok(s.last.bill.prompt < 15_000);
+    assert.deepEqual(s.labels.slice(-2), ["miss", "rebuild"]);
+  });
+});
+
+describe("idle work", () => {
+  it("forks once at 80% of the lifetime, holds the summary, and drops it if the user is back in time", async () => {
+    const s = await grown(90_000);
+    await s.idle(47 * MINUTE);
+    assert.deepEqual(sideRequests(s), []);
+    await s.idle(53 * MINUTE);
+    assert.deepEqual(sideRequests(s), ["fork"]);
+    await s.say("Back");
+    assert.deepEqual([s.labels.at(-1), s.logged("checkpoint")], ["hit", []]);
+  });
+
+  it("uses the held summary once the renewed cache has expired, also after a restart, at the price shown", async () => {
+    const s = await grown(90_000);
+    await s.idle(300 * MINUTE);
+    await s.restart();
+    const notice = coldNoticeOf(s.agent.engine.sender.outlook(), s.conversation.state.facts, s.settings);
+    assert.match(notice.text, /cache is cold\. Your next message sends the summary: \d\.\dk tokens, about \$0\.0\d+/);
+    assert.match(notice.fullContext, /^9\dk tokens, about \$0\.3\d$/);
+    await s.say("Back");
+    assert.deepEqual(sideRequests(s), ["fork"]);
+    assert.ok(s.last.bill.prompt < 5000);
+  });
+
+  it("keeps the full context on request", async () => {
+    const s = await grown(90_000);
+    await s.idle(300 * MINUTE);
+    await s.agent.submit({ text: "Back" });
+    await s.agent.run(true);
+    await s.say("And on");
+    assert.ok(s.last.bill.prompt > 90_000);
+  });
+
+  for (const [why, tokens, settings, before] of [
+    ["below the cold working size", 30_000],
+    ["when it is switched off", 90_000, { "compaction.whenIdle": false }],
+    ["where only a standalone summary is possible", 90_000, { "compaction.summaryModel": "claude-haiku-4-5" }],
+    [
+      "where it would not pay",
+      20_000,
+      {
+        "compaction.coldWorkingSize": 1000,
+        models: { "claude-sonnet-5": { prices: { plain: 2, read: 0.2, write: 2.5, longWrite: 4, output: 10 } } },
+        "compaction.tail": 15_000,
+      },
+    ],
+    ["on a late timer", 90_000, {}, (s) => s.clock.jump(56 * MINUTE)],
+    ["once the conversation is closed", 90_000, {}, (s) => s.agent.close()],
+  ]) {
+    it(`does nothing ${why}`, async () => {
+      const s = await grown(tokens, settings);
+      await before?.(s);
+      await s.idle(300 * MINUTE);
+      assert.deepEqual(sideRequests(s), []);
+    });
+  }
+
+  it("does not fall back when its fork fails", async () => {
+    const s = await grown(90_000);
+    s.summaries.push({ text: "No tags." });
+    await s.idle(300 * MINUTE);
+    assert.deepEqual(sideRequests(s), ["fork"]);
+  });
+
+  for (const [change, make] of Object.entries({
+    rewind: (s) => s.agent.rewind(s.logged("user").at(-1).id),
+    "change of model": (s) => s.agent.choose({ provider: "anthropic", model: "claude-opus-5-6", effort: "default" }),
+  })) {
+    for (const state of ["held", "running"]) {
+      it(`loses a ${state} summary to a ${change}`, async () => {
+        const s = await grown(90_000);
+        await s.say("One more");
+        const slow = held(SUMMARY);
+        s.summaries.push(state === "held" ? SUMMARY : slow.reply);
+        await s.clock.pass(50 * MINUTE);
+        await (state === "held" ? s.settle() : until(() => slow.started));
+        await make(s);
+        slow.release();
+        s.clock.jump(300 * MINUTE);
+        await s.say("Back");
+        assert.deepEqual([sideRequests(s), s.logged("checkpoint")], [["fork"], []]);
+      });
+    }
+  }
+});
+
+describe("retention", () => {
+  it("short: writes at five minutes, and bridges a pause with a bounded number of keep-alives", async () => {
+    const s = await grown(20_000, { "cache.retention": "short" });
+    await s.idle(13 * MINUTE);
+    await s.say("Back");
+    assert.deepEqual(s.labels.slice(-4), ["keepAlive", "keepAlive", "keepAlive", "hit"]);
+    await s.idle(600 * MINUTE);
+    assert.ok(sideRequests(s).length <= 3 + 8);
+    assert.ok(s.requests.every(({ bill }) => bill.longWrite === 0));
+  });
+
+  it("long: degrades on a model without a long tier", async () => {
+    const s = await grown(5000, { provider: "dashscope", model: "qwen-plus" });
+    assert.match(s.last.raw, /"cache_control":\{"type":"ephemeral"\}/);
+  });
+
+  it("buys OpenAI's 12 hours only after pauses that keep outliving the 30 minutes", async () => {
+    const s = await grown(5000, { provider: "openai", model: "gpt-6.2-sol" });
+    for (let turn = 0; turn < 6; turn++) {
+      await s.idle(60 * MINUTE);
+      await s.say("Back");
+    }
+    assert.deepEqual(s.labels.slice(2), ["miss", "miss", "miss", "miss", "hit", "hit"]);
+    assert.equal(
+      s.requests.findIndex(({ bill }) => bill.longWrite > 0),
+      5,
+    );
+  });
+});

@@ -1,0 +1,76 @@
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { shellArguments } from "../../src/tools/shell/launch.ts";
+import { calling, running, scene, until } from "../support/scene.ts";
+
+/** A process that has ended may linger as a zombie until it is reaped. */
+function isAlive(pid) {
+  try {
+    return !execFileSync("ps", ["-o", "stat=", "-p", pid], { encoding: "utf8" }).startsWith("Z");
+  } catch {
+    return false;
+  }
+}
+
+describe("shell", () => {
+  it("shows output while it runs, and gives both streams and the exit code", async () => {
+    const s = await scene();
+    s.onEvent = ({ type, text }) => type === "output" && text.includes("early") && s.write({ seen: "" });
+    const result = await s.play(
+      running("echo early; until [ -e seen ]; do sleep 0.01; done; printf '\\033[31mlate\\033[0m' >&2; exit 3"),
+    );
+    assert.deepEqual([result.text, result.isError], ["early\nlate\n[Exit code 3.]", true]);
+  });
+
+  it("uses no pager, and has its input at end of file", async () => {
+    const s = await scene();
+    const commits = Array.from(
+      { length: 300 },
+      (_, index) => `commit refs/heads/main\ncommitter A <a@example.com> ${index} +0000\ndata 1\nx\n`,
+    );
+    execFileSync("git", ["init", "-q", "-b", "main"], { cwd: s.root });
+    execFileSync("git", ["fast-import", "--quiet"], { cwd: s.root, input: commits.join("") });
+    assert.equal(
+      (await s.play(running("git -c core.pager='sleep 99' --paginate log --oneline"))).text.split("\n").length,
+      300,
+    );
+    assert.equal((await s.play(running("read -r reply; echo status $?"))).text, "status 1");
+  });
+
+  it("returns with the output so far from a server that never exits, and Stop ends its process tree", async () => {
+    const s = await scene();
+    s.replies.push(running("sleep 999 & echo ready $!; wait"));
+    s.onEvent = ({ type }) => type === "output" && setImmediate(() => s.clock.pass(121_000));
+    const [, pid] = /^ready (\d+)\n\[Still running as job 1\.\]$/.exec((await s.play()).text);
+    assert.ok(isAlive(pid));
+    await s.agent.stop();
+    await until(() => !isAlive(pid));
+  });
+
+  it("lets the model read and stop a background job, one that ignores SIGTERM too", async () => {
+    const s = await scene();
+    await s.play(running("trap '' TERM; until [ -e go ]; do sleep 0.01; done; echo later $$; sleep 999", { wait: 0 }));
+    s.write({ go: "" });
+    await until(async () => /^later/.test((await s.play(calling("shell", { job: 1, wait: 0.1 }))).text));
+    const [pid] = /\d+/.exec(s.result.text);
+    await s.play(calling("shell", { job: 1, stop: true }));
+    await until(() => !isAlive(pid));
+    assert.ok(!s.labels.includes("miss"));
+  });
+
+  it("says so when the shell does not start", async () => {
+    const s = await scene({ host: { shell: "/no/such/shell" } });
+    assert.match((await s.play(running("ls"))).text, /The shell did not start/);
+  });
+
+  it("passes a command in each shell's own way", () => {
+    assert.deepEqual(shellArguments("/usr/bin/fish", "ls"), ["-c", "ls"]);
+    assert.deepEqual(shellArguments("C:\\Windows\\System32\\CMD.EXE", "dir"), ["/d", "/s", "/c", '"dir"']);
+    assert.deepEqual(shellArguments("C:\\Program Files\\PowerShell\\7\\pwsh.exe", "ls"), [
+      "-NoProfile",
+      "-NonInteractive",
+      "-Command",
+      "ls",
+    ]);
+  });
+});

@@ -1,0 +1,80 @@
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { prose } from "../../simulator/samples.ts";
+import { assertClose, assertExtends } from "../support/audit.ts";
+import { call, calling, editing, held, reading, scene, until } from "../support/scene.ts";
+
+function logsOf({ conversation }) {
+  const folder = join(dirname(conversation.path), "subagents");
+  return readdirSync(folder)
+    .filter((name) => name.endsWith(".jsonl"))
+    .map((name) => readFileSync(join(folder, name), "utf8"));
+}
+
+describe("a subagent", () => {
+  it("that is forked starts warm under its parent's key, with placeholders for open calls", async () => {
+    const s = await scene({ files: { "a.txt": "alpha" } });
+    await s.grow(8000);
+    await s.play(
+      {
+        thinking: "Delegate.",
+        calls: [call("task", { prompt: "Check it", fork: true }), call("read", { path: "a.txt" })],
+      },
+      { text: "The report." },
+    );
+    const [parent, child, next] = s.requests.slice(-3);
+    assertExtends(parent, child);
+    assert.equal(child.bill.read, parent.bill.prompt);
+    assert.equal(child.headers["x-session-id"], s.conversation.id);
+    assert.equal(child.raw.match(/The main agent handles this call/g).length, 2);
+    assert.ok(next.raw.includes("The report.") && !next.raw.includes("You are now a subagent"));
+    assert.deepEqual(s.labels.slice(-2), ["subagent", "hit"]);
+  });
+
+  it("that is fresh has its own key, log and compaction, and its cost is in the parent's ledger", async () => {
+    const s = await scene({
+      files: { "a.txt": prose(16_000) },
+      settings: { "compaction.trigger": "size", "compaction.size": 10_000 },
+    });
+    s.replies.push(
+      calling("task", { prompt: "Read a lot" }),
+      ...Array(5).fill(reading("a.txt")),
+      async () => (await sleep(50), { text: "The report." }),
+    );
+    await s.say("The parent's secret");
+    const own = s.requests.slice(1, -1);
+    assert.equal(new Set(own.map(({ headers }) => headers["x-session-id"])).size, 1);
+    assert.match(own[0].headers["x-session-id"], new RegExp(`^${s.conversation.id}-.+`));
+    assert.ok(own.every(({ raw }) => !raw.includes("parent's secret")));
+    assert.match(logsOf(s)[0], /"type":"checkpoint"/);
+    assert.deepEqual(s.logged("checkpoint"), []);
+    assertClose(s.conversation.spentUsd, s.simulator.usd);
+  });
+
+  it("cannot start another, obeys the parent's mode, and reports the files that it changed", async () => {
+    const s = await scene({ files: { "a.txt": "one" } });
+    const result = await s.play(
+      calling("task", { prompt: "Go" }),
+      calling("task", { prompt: "Deeper" }),
+      editing("a.txt", "one", "two"),
+      { text: "Changed." },
+    );
+    assert.match(logsOf(s)[0], /A subagent cannot start another/);
+    assert.deepEqual([s.questions[0].title, result.changes.length], ["Subagent: Edit a.txt", 1]);
+  });
+
+  it("runs three at a time, and Stop ends them all", async () => {
+    const s = await scene();
+    s.replies.push(
+      { calls: Array(5).fill(call("task", { prompt: "Wait" })) },
+      ...Array(5).fill(held({ text: "word ".repeat(50) }).reply),
+    );
+    const turn = s.say("Go");
+    await until(() => s.requests.length === 4);
+    await sleep(100);
+    await s.agent.stop();
+    assert.deepEqual([await turn, s.requests.length, s.logged("result").length], ["cancelled", 4, 5]);
+  });
+});

@@ -1,0 +1,101 @@
+// A real prefix cache. The server has one slot, so each request is compared with the one before it.
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { llamaServer } from "../../scripts/tools.ts";
+import { prose } from "../../simulator/samples.ts";
+import { promptTokens } from "../../src/conversation/billing.ts";
+import { afterTest } from "../support/hooks.ts";
+import { scene, until } from "../support/scene.ts";
+import { tinyModel } from "../support/tiny-model.ts";
+
+const WINDOW = 12_288;
+const SUMMARY = "<summary>In brief.</summary>";
+
+async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+async function onLlama(provider, reply, settings = {}) {
+  const s = await scene({ files: { "a.txt": "alpha" }, settings: { provider, model: "tiny", ...settings } });
+  const [model, port] = [join(s.folder, "tiny.gguf"), await freePort()];
+  writeFileSync(model, tinyModel(reply));
+  const flags = `--host 127.0.0.1 --port ${port} -c ${WINDOW} -np 1 -t 1 --cache-ram 0 --jinja --offline --no-ui --temp 0`;
+  const server = spawn(llamaServer(), ["-m", model, ...flags.split(" ")], { stdio: "ignore" });
+  afterTest(() => server.kill("SIGKILL"));
+  const url = `http://127.0.0.1:${port}`;
+  await until(
+    () =>
+      fetch(`${url}/health`).then(
+        ({ ok }) => ok,
+        () => false,
+      ),
+    "llama-server",
+  );
+  s.settings.baseUrls[provider] = provider === "anthropic" ? url : `${url}/v1`;
+  return s;
+}
+
+function assertEachReadsTheLast({ ledger: { entries } }, kinds) {
+  assert.deepEqual(
+    entries.map(({ kind }) => kind),
+    kinds,
+  );
+  entries.slice(1).forEach(({ usage, kind }, index) => {
+    const previous = promptTokens(entries[index].usage);
+    // The fork's instruction takes the place of the template's opening of a reply, "assistant\n".
+    const reusable = previous - (kind === "fork" ? "assistant\n".length : 0);
+    assert.ok(usage.read >= reusable && previous > 3000, `request ${index + 2} read ${usage.read} of ${previous}`);
+  });
+}
+
+for (const [provider, endpoint] of [
+  ["llama.cpp", "/v1/chat/completions"],
+  ["anthropic", "/v1/messages"],
+  ["openai", "/v1/responses"],
+]) {
+  describe(`llama-server's ${endpoint}`, function () {
+    this.timeout(120_000);
+
+    it("reuses the whole previous prompt at each turn, after a restart and in the fork", async () => {
+      const s = await onLlama(provider, SUMMARY);
+      await s.say(prose(400));
+      await s.say("Second");
+      await s.restart();
+      await s.say("Third");
+      assert.equal(await s.agent.compact(), "written");
+      assert.equal(s.agent.engine.sender.outlook().model.window, WINDOW);
+      assertEachReadsTheLast(s, ["chat", "chat", "chat", "fork"]);
+    });
+
+    it("reuses it across real tool calls", async () => {
+      const s = await onLlama(provider, '<tool_call>\n{"name": "read", "arguments": {"path": "a.txt"}}\n</tool_call>');
+      s.conversation.onRecord(() => s.logged("result").length === 3 && void s.agent.stop());
+      await s.say("Read it");
+      assert.deepEqual(
+        s.logged("result").map(({ text }) => text),
+        ["alpha", "alpha", "alpha"],
+      );
+      assertEachReadsTheLast(s, ["chat", "chat", "chat"]);
+    });
+
+    it("overflows with an error that leads to a compaction", async () => {
+      const s = await onLlama(provider, SUMMARY, { models: { tiny: { window: 100_000 } } });
+      for (let turn = 0; turn < 4; turn++)
+        assert.equal(await s.say("Look", { attachments: [{ label: "notes", text: prose(2200, turn) }] }), "end");
+      const errors = s.logged("response").flatMap(({ error }) => error ?? []);
+      assert.deepEqual(
+        errors.map((text) => /too long.*exceeds the available context size/.test(text)),
+        [true],
+      );
+      assert.equal(s.logged("checkpoint").length, 1);
+    });
+  });
+}

@@ -1,0 +1,128 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Rig, writeFiles, type RigOptions } from "../../simulator/rig.ts";
+import { prose } from "../../simulator/samples.ts";
+import { Ledger } from "../../src/cache/ledger.ts";
+import { audit } from "./audit.ts";
+import { afterTest } from "./hooks.ts";
+
+export const MINUTE = 60_000;
+export const SUMMARY = { text: "<summary>The work so far, in brief.</summary>" };
+
+export const call = (name, input) => ({ name, input });
+export const calling = (name, input) => ({ calls: [call(name, input)] });
+export const reading = (path) => calling("read", { path });
+export const running = (command, more = {}) => calling("shell", { command, ...more });
+export const editing = (path, old_text, new_text) => calling("edit", { path, old_text, new_text });
+
+/** Plays queued replies, and after them a plain one. A reply may be a function of the request. */
+export function queuedScript() {
+  const [replies, summaries] = [[], []];
+  const script = (request) => {
+    const reply = request.kind === "chat" ? (replies.shift() ?? { text: "Done." }) : (summaries.shift() ?? SUMMARY);
+    return typeof reply === "function" ? reply(request) : reply;
+  };
+  return { replies, summaries, script };
+}
+
+export async function until(condition, what = String(condition)) {
+  for (const deadline = performance.now() + 20_000; !(await condition()); await sleep(5)) {
+    if (performance.now() > deadline) throw new Error(`Gave up waiting for ${what}`);
+  }
+}
+
+/** A reply whose stream hangs halfway until `release` is called. */
+export function held(reply) {
+  let release;
+  const interrupt = new Promise((resolve) => (release = resolve));
+  const hold = { release, started: false, reply: () => ((hold.started = true), { ...reply, interrupt }) };
+  return hold;
+}
+
+export class Scene extends Rig {
+  replies;
+  summaries;
+  private filled = 0;
+
+  constructor(options: Partial<RigOptions>) {
+    const { script, ...queues } = queuedScript();
+    super({ script, ...options });
+    Object.assign(this, queues);
+  }
+
+  get requests() {
+    return this.simulator.requests;
+  }
+
+  get last() {
+    return this.requests.at(-1);
+  }
+
+  get kinds() {
+    return this.requests.map(({ kind }) => kind);
+  }
+
+  /** The text of the last request's messages. */
+  get prompt() {
+    return this.last.blocks.flatMap(({ role, text }) => (role === "head" ? [] : (text ?? []))).join("\n");
+  }
+
+  get ledger() {
+    return new Ledger(this.conversation.records, this.conversation.inheritedThrough);
+  }
+
+  get labels() {
+    return this.ledger.entries.map(({ label }) => label);
+  }
+
+  get result() {
+    return this.logged("result").at(-1);
+  }
+
+  logged(type) {
+    return this.conversation.records.filter((record) => record.type === type);
+  }
+
+  file(name, encoding = "utf8") {
+    return readFileSync(join(this.root, name), encoding);
+  }
+
+  write(files) {
+    writeFiles(this.root, files);
+  }
+
+  /** One turn in which the model gives these replies, and then ends. Returns the last tool result. */
+  async play(...replies) {
+    this.replies.push(...replies);
+    await this.say("Go on.");
+    return this.result;
+  }
+
+  /** One turn that reads this many tokens, a file at each step. */
+  async grow(tokens, tokensPerStep = 2000) {
+    const names = Array.from({ length: Math.ceil(tokens / tokensPerStep) }, () => `filler/${++this.filled}.txt`);
+    this.write(
+      Object.fromEntries(
+        names.map((name, index) => [name, `${name}\n${prose(tokensPerStep * 4, this.filled + index)}`]),
+      ),
+    );
+    await this.play(...names.map(reading));
+  }
+}
+
+/** The real agent against the simulator. It is audited and removed when the test ends. */
+export async function scene(options: Partial<RigOptions> = {}) {
+  const started = await new Scene(options).start();
+  afterTest(async () => {
+    await started.stop();
+    audit(started);
+  });
+  return started;
+}
+
+/** Options for a model whose window both Simmer and the provider know to be this size. */
+export const windowOf = (window, settings = {}) => ({
+  model: { window },
+  settings: { models: { "claude-sonnet-5-6": { window } }, ...settings },
+});

@@ -1,0 +1,11 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { afterTest } from "./hooks.ts";
+
+/** An HTTP server on loopback for the length of a test. Returns its address. */
+export async function serve(handle) {
+  const server = createServer(handle).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  afterTest(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
+}
