@@ -60,7 +60,7 @@ export class HeadlessClient {
   /** Loads the session with this id, or starts one. */
   async open(sessionId?: string): Promise<this> {
     await this.agent.request(initialize, { protocolVersion: acp.PROTOCOL_VERSION });
-    const params = { cwd: this.cwd, mcpServers: [] };
+    const params: acp.NewSessionRequest = { cwd: this.cwd, mcpServers: [] };
     if (sessionId) await this.agent.request(session.load, { ...params, sessionId });
     this.sessionId = sessionId ?? (await this.agent.request(session.new, params)).sessionId;
     return this;

@@ -6,7 +6,7 @@ import { prepareDesktop } from "./desktop.ts";
 import { VSIX, type Profile } from "./profile.ts";
 
 const VIEWPORT = { width: 1360, height: 860 };
-const PATIENCE_MS = 45_000;
+const PATIENCE_MS = Number(process.env.PAT ?? 45_000);
 
 async function openWindow(profile: Profile, deviceScaleFactor: number): Promise<[Page, () => Promise<void>]> {
   if (editorKind() === "desktop") {
@@ -17,7 +17,7 @@ async function openWindow(profile: Profile, deviceScaleFactor: number): Promise<
     return [await app.firstWindow(), (): Promise<void> => app.close()];
   }
   const [server, browser] = await Promise.all([startCodeServer(profile, { vsix: VSIX }), startBrowser()]);
-  const page = await browser.newPage({ viewport: VIEWPORT, locale: "en-US", deviceScaleFactor });
+  const page = await (await browser.newContext({ viewport: VIEWPORT, locale: "en-US", deviceScaleFactor })).newPage();
   await page.goto(`${server.url}/?folder=${encodeURIComponent(profile.root)}`);
   return [page, (): Promise<void> => browser.close().finally(server.stop)];
 }
@@ -35,6 +35,11 @@ export class Workbench {
 
   static async open(profile: Profile, deviceScaleFactor = 1): Promise<Workbench> {
     return new Workbench(...(await openWindow(profile, deviceScaleFactor)));
+  }
+
+  /** The same editor, in another of its windows. */
+  on(page: Page): Workbench {
+    return new Workbench(page, this.close);
   }
 
   /** Picks the first row of the open quick pick that holds the text. */

@@ -1,7 +1,7 @@
 import { promptTokens, type Rates, type Rewrite, type Tier } from "../conversation/billing.ts";
 import type { Answered } from "../conversation/cache-trail.ts";
 import type { Conversation } from "../conversation/conversation.ts";
-import type { Prompt } from "../conversation/message.ts";
+import type { Message, Prompt } from "../conversation/message.ts";
 import type { Model } from "../providers/model.ts";
 import { firstChange } from "./fingerprint.ts";
 import { costOf, dollars, ratesFor, uncachedRate } from "./prices.ts";
@@ -19,6 +19,8 @@ export interface Outlook {
   rates: Rates | undefined;
   tier: Tier | undefined;
   warmth: Warmth | undefined;
+  /** The main-loop requests so far. The last of them is the parent. */
+  chats: readonly Answered[];
   parent: Answered | undefined;
   rewrite: Rewrite | undefined;
   /** Where the prompt parts from its parent's, if it does. */
@@ -36,8 +38,9 @@ export function outlookOf(conversation: Conversation, model: Model, now: number)
     trail.chats.map(({ request }) => request.fingerprint),
   );
   const tier = tierFor(prompt.setup, model, trail, change !== undefined || !warmth || warmth.spent >= 1);
-  const { parent, rewrite } = trail;
-  return { prompt, model, density, tokens, rates: ratesFor(model, tokens), tier, warmth, parent, rewrite, change };
+  const { chats, parent, rewrite } = trail;
+  const rates = ratesFor(model, tokens);
+  return { prompt, model, density, tokens, rates, tier, warmth, chats: [...chats], parent, rewrite, change };
 }
 
 export interface Reusable {
@@ -45,20 +48,21 @@ export interface Reusable {
   tokens: number;
 }
 
+/** Where a model that strips earlier thinking parts from what it was sent: at this turn's first thought. */
+function firstThoughtOfTurn(sent: readonly Message[]): number {
+  const turnStart = sent.findLastIndex(({ role }) => role === "user");
+  const thinks = (message: Message): boolean => "blocks" in message && message.blocks.some(({ type }) => type === "reasoning");
+  const found = sent.findIndex((message, index) => index > turnStart && thinks(message));
+  return found < 0 ? sent.length : found;
+}
+
 /** How much of the parent's prompt a warm cache gives back, given what this model can cache at all. */
-export function reusableOf({ prompt, model, density, parent, change }: Outlook, addsUserMessage: boolean): Reusable {
+export function reusableOf({ prompt, model, chats, parent, change }: Outlook, addsUserMessage: boolean): Reusable {
   if (!parent || change) return { messages: 0, tokens: 0 };
   const sent = prompt.messages.slice(0, parent.request.fingerprint.messages.size);
-  const turnStart = sent.findLastIndex(({ role }) => role === "user");
-  const stripped =
-    model.stripsThinking && addsUserMessage
-      ? sent.findIndex(
-          (one, index) => index > turnStart && "blocks" in one && one.blocks.some(({ type }) => type === "reasoning"),
-        )
-      : -1;
-  const messages = stripped < 0 ? sent.length : stripped;
-  const tokens =
-    stripped < 0 ? promptTokens(parent.usage) : promptBytes({ ...prompt, messages: sent.slice(0, stripped) }) * density;
+  const messages = model.stripsThinking && addsUserMessage ? firstThoughtOfTurn(sent) : sent.length;
+  const measured = chats.findLast(({ request }) => request.fingerprint.messages.size === messages);
+  const tokens = measured ? promptTokens(measured.usage) : 0;
   const granules = tokens < model.minimumTokens ? 0 : Math.floor(tokens / model.granularityTokens);
   return { messages, tokens: granules * model.granularityTokens };
 }

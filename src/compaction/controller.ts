@@ -72,7 +72,7 @@ export class Compactor {
   }
 
   private decide(outlook: Outlook, keepsFullContext: boolean): Decision {
-    const { facts, trail } = this.context.conversation.state;
+    const { facts } = this.context.conversation.state;
     const pending = facts.pendingSummary && (facts.pendingSummary.held ? "held" : "ready");
     return decide({
       outlook,
@@ -81,7 +81,6 @@ export class Compactor {
       summary: pending ?? (this.summariser.running ? "running" : "none"),
       keepsFullContext: keepsFullContext || facts.compactionUndone,
       summaryFailedAtTokens: facts.summaryFailedAtTokens,
-      stepsSoFar: trail.chats.length,
       pinned: facts.pinned,
     });
   }

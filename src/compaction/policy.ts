@@ -29,7 +29,6 @@ export interface Situation {
   /** The user undid a compaction, or chose the full context for this message. */
   keepsFullContext: boolean;
   summaryFailedAtTokens: number | undefined;
-  stepsSoFar: number;
   pinned: ReadonlySet<number>;
 }
 
@@ -55,7 +54,7 @@ export function tokensAfterSummary({ prompt, density, model }: Outlook, settings
 }
 
 function decideSummary(situation: Situation): Decision | undefined {
-  const { outlook, settings, summaryModel, stepsSoFar } = situation;
+  const { outlook, settings, summaryModel } = situation;
   const { tokens, tier, model, rates = NOMINAL_RATES } = outlook;
   const threshold = summaryThreshold(outlook, settings) ?? Infinity;
   if (tokens < Math.max(threshold, (situation.summaryFailedAtTokens ?? 0) * GROWTH_AFTER_FAILURE)) return undefined;
@@ -76,7 +75,7 @@ function decideSummary(situation: Situation): Decision | undefined {
     return { move: "summarise", reason: `${size} tokens is close to ${near}.`, numbers: { tokens, threshold } };
   }
   const after = tokensAfterSummary(outlook, settings);
-  const steps = Math.min(Math.max(stepsSoFar, STEPS_AHEAD.least), STEPS_AHEAD.most);
+  const steps = Math.min(Math.max(outlook.chats.length, STEPS_AHEAD.least), STEPS_AHEAD.most);
   const carryUsd = steps * dollars(tokens - after, tier ? rates.read : rates.plain);
   const rewritten = after + REREAD_SHARE * (tokens - after);
   const compactUsd = expectedSummaryUsd(gate, outlook) + dollars(rewritten, uncachedRate(rates, tier));

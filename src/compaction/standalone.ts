@@ -85,5 +85,5 @@ export function standaloneOutlook({ prompt: main, density }: Outlook, model: Mod
   const prompt = { setup, messages: [instruction(texts.join("\n\n"))] };
   const tokens = Math.round(promptBytes(prompt) * density);
   const uncached = { tier: undefined, warmth: undefined, parent: undefined, rewrite: undefined, change: undefined };
-  return { prompt, model, density, tokens, rates: ratesFor(model, tokens), ...uncached };
+  return { prompt, model, density, tokens, rates: ratesFor(model, tokens), chats: [], ...uncached };
 }

@@ -33,7 +33,7 @@ function refuseNewerFormat(path: string, header: unknown): void {
 }
 
 /** Reads every whole record, however much damage lies between them. */
-export async function readLog(path: string): Promise<LogContents> {
+export async function readLog(path: string, isWanted: (line: string) => boolean = Boolean): Promise<LogContents> {
   const bytes = await readFile(path);
   const contents: LogContents = { records: [], damagedLines: [], endsMidLine: bytes.at(-1) !== NEWLINE };
   for (let start = 0, number = 1; start < bytes.length; number++) {
@@ -41,14 +41,14 @@ export async function readLog(path: string): Promise<LogContents> {
     const end = newline < 0 ? bytes.length : newline;
     const line = bytes.toString("utf8", start, end).trim();
     start = end + 1;
-    if (!line) continue;
+    if (number % LINES_BETWEEN_YIELDS === 0) await yieldToOthers();
+    if (!isWanted(line)) continue;
     // A file system that crashes leaves runs of NUL, with the next record directly after them.
     const values = line.split(/\0+/).map(parseJson);
     if (contents.records.length === 0) refuseNewerFormat(path, values[0]);
     const records = values.filter(isRecord);
     if (records.length < values.length) contents.damagedLines.push(number);
     contents.records.push(...records);
-    if (number % LINES_BETWEEN_YIELDS === 0) await yieldToOthers();
   }
   return contents;
 }

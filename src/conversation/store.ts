@@ -4,10 +4,11 @@ import { cp, readdir, readFile, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { writeFileSync } from "atomically";
 import { Blobs, PRIVATE_FILE, PRIVATE_FOLDER } from "./blobs.ts";
+import { textIn } from "./content.ts";
 import { Conversation } from "./conversation.ts";
 import { storing, unlessMissing } from "./errors.ts";
 import { acquireLock } from "./lock.ts";
-import { serialise } from "./log-file.ts";
+import { readLog, serialise } from "./log-file.ts";
 import { FORMAT, type LogRecord } from "./records.ts";
 
 const LOG = "log.jsonl";
@@ -98,15 +99,22 @@ export class Store {
 
   /** Those whose title or messages hold `query`, in any letter case. */
   async search(query: string, signal?: AbortSignal): Promise<Listing[]> {
-    const asLogged = JSON.stringify(query).slice(1, -1).toLowerCase();
+    const wanted = query.toLowerCase();
     const found: Listing[] = [];
     for (const listing of await this.list()) {
       if (signal?.aborted) break;
-      const lines = (await readFile(this.pathOf(listing.id, LOG), "utf8")).split("\n");
-      const said = lines.filter((line) => /^\{"id":\d+,"at":\d+,"type":"(user|assistant|title)"/.test(line));
-      if (said.some((line) => line.toLowerCase().includes(asLogged))) found.push(listing);
+      const isIn = (text: string): boolean => text.toLowerCase().includes(wanted);
+      if (isIn(listing.title) || (await this.messagesHolding(listing.id, wanted)).some(isIn)) found.push(listing);
     }
     return found;
+  }
+
+  /** Only the lines that could match are parsed. */
+  private async messagesHolding(id: string, wanted: string): Promise<string[]> {
+    const asLogged = JSON.stringify(wanted).slice(1, -1);
+    const mayMatch = (line: string): boolean => /"type":"(user|assistant)"/.test(line.slice(0, 80)) && line.toLowerCase().includes(asLogged);
+    const { records } = await readLog(this.pathOf(id, LOG), mayMatch);
+    return records.flatMap((record) => (record.type === "user" ? record.input.text : record.type === "assistant" ? textIn(record.blocks) : []));
   }
 
   private async listing(id: string): Promise<Listing> {

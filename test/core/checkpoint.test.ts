@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { prose } from "../../simulator/samples.ts";
-import { call, calling, editing, reading, running, scene, until, windowOf } from "../support/scene.ts";
+import { call, calling, editing, reading, running, scene, windowOf } from "../support/scene.ts";
+import { until } from "../support/until.ts";
 
 const checkpointOf = (s) => s.logged("checkpoint").at(-1).text;
 

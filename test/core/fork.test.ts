@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { png, prose } from "../../simulator/samples.ts";
 import { checkGate } from "../../src/compaction/gate.ts";
-import { call, held, MINUTE, reading, scene, SUMMARY, until, windowOf } from "../support/scene.ts";
+import { call, held, MINUTE, reading, scene, SUMMARY, windowOf } from "../support/scene.ts";
+import { until } from "../support/until.ts";
 
 const withoutMarkers = (raw) =>
   JSON.parse(raw, (key, value) => (key === "cache_control" || key === "diagnostics" ? undefined : value));

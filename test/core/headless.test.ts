@@ -5,7 +5,8 @@ import { BUILT_ENTRY } from "../../simulator/headless-client.ts";
 import { prose } from "../../simulator/samples.ts";
 import { assertExtends } from "../support/audit.ts";
 import { headless, textOf } from "../support/headless.ts";
-import { calling, editing, held, reading, running, scene, until } from "../support/scene.ts";
+import { calling, editing, held, reading, running, scene } from "../support/scene.ts";
+import { until } from "../support/until.ts";
 
 describe("the headless entry", () => {
   it("runs a conversation with permissions, compacts, and goes on warm in a new process", async () => {

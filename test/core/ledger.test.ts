@@ -50,7 +50,7 @@ describe("the ledger", () => {
     );
     assertClose(totals.spentUsd, s.simulator.usd);
     assertClose(totals.savedUsd, uncachedUsd - s.simulator.usd);
-    assert.deepEqual([totals.misses, totals.recomputed, totals.naive.misses], [1, s.requests[4].bill.prompt, 11]);
+    assert.deepEqual([totals.misses, totals.recomputed, totals.naive.misses], [1, s.requests[4].bill.prompt, 10]);
 
     const [forked, standalone] = receiptsOf(s.conversation.records, s.ledger);
     assert.deepEqual(

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { Directory } from "../../src/providers/directory.ts";
-import { call, calling, held, reading, running, scene, until } from "../support/scene.ts";
+import { call, calling, held, reading, running, scene } from "../support/scene.ts";
+import { asRemote } from "../support/serve.ts";
+import { until } from "../support/until.ts";
 
 const failing = (status, message, retryAfter = 0) => ({ error: { status, message, retryAfter } });
 
@@ -114,11 +116,12 @@ describe("the loop", () => {
   }
 
   it("says how to set a key, and sends nothing without one", async () => {
-    const s = await scene({
-      host: { directory: new Directory(() => ({ environment: {}, baseUrls: {}, overrides: {} })) },
-    });
+    const s = await scene();
+    const environment = { ANTHROPIC_BASE_URL: asRemote(s.simulator.url) };
+    s.host.directory = new Directory(() => ({ environment, baseUrls: {}, overrides: {} }));
+    await s.restart();
     await assert.rejects(s.say("Hello"), /No API key is set.*Set API key.*ANTHROPIC_API_KEY/);
-    assert.deepEqual(s.logged("request"), []);
+    assert.deepEqual(s.requests, []);
   });
 
   it("tells the model of an unknown tool and of invalid arguments", async () => {

@@ -3,7 +3,8 @@ import { fileURLToPath } from "node:url";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { readServers } from "../../src/tools/mcp/config.ts";
 import { testServer } from "../fixtures/mcp-server.js";
-import { calling, scene, until } from "../support/scene.ts";
+import { calling, scene } from "../support/scene.ts";
+import { until } from "../support/until.ts";
 import { serve } from "../support/serve.ts";
 
 const PROGRAM = fileURLToPath(new URL("../fixtures/mcp-server.js", import.meta.url));

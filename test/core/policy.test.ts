@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { coldNoticeOf } from "../../src/vscode/view/cold-notice.ts";
-import { held, MINUTE, scene, SUMMARY, until, windowOf } from "../support/scene.ts";
+import { held, MINUTE, scene, SUMMARY, windowOf } from "../support/scene.ts";
+import { until } from "../support/until.ts";
 
 const sideRequests = (s) => s.kinds.filter((kind) => kind !== "chat");
 

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { shellArguments } from "../../src/tools/shell/launch.ts";
-import { calling, running, scene, until } from "../support/scene.ts";
+import { calling, running, scene } from "../support/scene.ts";
+import { until } from "../support/until.ts";
 
 /** A process that has ended may linger as a zombie until it is reaped. */
 function isAlive(pid) {

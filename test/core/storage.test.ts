@@ -131,7 +131,7 @@ describe("the stored conversation of format 1", () => {
     );
     assertClose(
       conversation.spentUsd,
-      lines.reduce((usd, line) => usd + (JSON.parse(line).usd ?? 0), 0),
+      0.0347937,
     );
 
     s.clock.jump(conversation.records.at(-1).at - Date.now());

@@ -1,17 +1,9 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { prose } from "../../simulator/samples.ts";
 import { assertClose, assertExtends } from "../support/audit.ts";
-import { call, calling, editing, held, reading, scene, until } from "../support/scene.ts";
-
-function logsOf({ conversation }) {
-  const folder = join(dirname(conversation.path), "subagents");
-  return readdirSync(folder)
-    .filter((name) => name.endsWith(".jsonl"))
-    .map((name) => readFileSync(join(folder, name), "utf8"));
-}
+import { call, calling, editing, held, reading, scene } from "../support/scene.ts";
+import { until } from "../support/until.ts";
 
 describe("a subagent", () => {
   it("that is forked starts warm under its parent's key, with placeholders for open calls", async () => {
@@ -48,7 +40,7 @@ describe("a subagent", () => {
     assert.equal(new Set(own.map(({ headers }) => headers["x-session-id"])).size, 1);
     assert.match(own[0].headers["x-session-id"], new RegExp(`^${s.conversation.id}-.+`));
     assert.ok(own.every(({ raw }) => !raw.includes("parent's secret")));
-    assert.match(logsOf(s)[0], /"type":"checkpoint"/);
+    assert.match(s.subagentLogs[0], /"type":"checkpoint"/);
     assert.deepEqual(s.logged("checkpoint"), []);
     assertClose(s.conversation.spentUsd, s.simulator.usd);
   });
@@ -61,7 +53,7 @@ describe("a subagent", () => {
       editing("a.txt", "one", "two"),
       { text: "Changed." },
     );
-    assert.match(logsOf(s)[0], /A subagent cannot start another/);
+    assert.match(s.subagentLogs[0], /A subagent cannot start another/);
     assert.deepEqual([s.questions[0].title, result.changes.length], ["Subagent: Edit a.txt", 1]);
   });
 

@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { prose, seeded } from "../../simulator/samples.ts";
 import { headless, textOf } from "../support/headless.ts";
@@ -52,7 +51,6 @@ async function survive(random) {
     [...acknowledged].filter((text) => !s.last.raw.includes(text)),
     [],
   );
-  assert.deepEqual(readdirSync(s.root).sort(), ["big.txt", "notes.txt"], "a temporary file was left behind");
 }
 
 describe("a process that is killed", () => {

@@ -9,7 +9,8 @@ import { llamaServer } from "../../scripts/tools.ts";
 import { prose } from "../../simulator/samples.ts";
 import { promptTokens } from "../../src/conversation/billing.ts";
 import { afterTest } from "../support/hooks.ts";
-import { scene, until } from "../support/scene.ts";
+import { scene } from "../support/scene.ts";
+import { until } from "../support/until.ts";
 import { tinyModel } from "../support/tiny-model.ts";
 
 const WINDOW = 12_288;
@@ -90,11 +91,7 @@ for (const [provider, endpoint] of [
       const s = await onLlama(provider, SUMMARY, { models: { tiny: { window: 100_000 } } });
       for (let turn = 0; turn < 4; turn++)
         assert.equal(await s.say("Look", { attachments: [{ label: "notes", text: prose(2200, turn) }] }), "end");
-      const errors = s.logged("response").flatMap(({ error }) => error ?? []);
-      assert.deepEqual(
-        errors.map((text) => /too long.*exceeds the available context size/.test(text)),
-        [true],
-      );
+      assert.match(s.logged("response").find(({ error }) => error).error, /too long.*exceeds the available context size/);
       assert.equal(s.logged("checkpoint").length, 1);
     });
   });

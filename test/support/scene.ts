@@ -1,6 +1,5 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { Rig, writeFiles, type RigOptions } from "../../simulator/rig.ts";
 import { prose } from "../../simulator/samples.ts";
 import { Ledger } from "../../src/cache/ledger.ts";
@@ -24,12 +23,6 @@ export function queuedScript() {
     return typeof reply === "function" ? reply(request) : reply;
   };
   return { replies, summaries, script };
-}
-
-export async function until(condition, what = String(condition)) {
-  for (const deadline = performance.now() + 20_000; !(await condition()); await sleep(5)) {
-    if (performance.now() > deadline) throw new Error(`Gave up waiting for ${what}`);
-  }
 }
 
 /** A reply whose stream hangs halfway until `release` is called. */
@@ -78,6 +71,12 @@ export class Scene extends Rig {
 
   get result() {
     return this.logged("result").at(-1);
+  }
+
+  get subagentLogs() {
+    const folder = join(dirname(this.conversation.path), "subagents");
+    const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".jsonl")) : [];
+    return names.map((name) => readFileSync(join(folder, name), "utf8"));
   }
 
   logged(type) {

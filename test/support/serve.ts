@@ -2,6 +2,9 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { afterTest } from "./hooks.ts";
 
+/** The same server, under an address that Simmer does not take for a local one, so that it needs a key. */
+export const asRemote = (url) => url.replace("127.0.0.1", "[::ffff:127.0.0.1]");
+
 /** An HTTP server on loopback for the length of a test. Returns its address. */
 export async function serve(handle) {
   const server = createServer(handle).listen(0, "127.0.0.1");
