@@ -46,6 +46,18 @@ export default defineConfig(
   },
   ...[...LAYERS, ...ENTRIES].map(restrictImports),
   {
+    files: ["src/**"],
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "ImportExpression[source.value=/^[^.]/][source.value!='@vscode/ripgrep']",
+          message: "Bundled, a CommonJS package loses its named exports here. Import a module of ours that imports it.",
+        },
+      ],
+    },
+  },
+  {
     files: ["webview/**"],
     rules: {
       "@typescript-eslint/no-restricted-imports": [

@@ -58,9 +58,9 @@ export class HeadlessClient {
   }
 
   /** Loads the session with this id, or starts one. */
-  async open(sessionId?: string): Promise<this> {
+  async open(sessionId?: string, mcpServers: acp.McpServer[] = []): Promise<this> {
     await this.agent.request(initialize, { protocolVersion: acp.PROTOCOL_VERSION });
-    const params: acp.NewSessionRequest = { cwd: this.cwd, mcpServers: [] };
+    const params: acp.NewSessionRequest = { cwd: this.cwd, mcpServers };
     if (sessionId) await this.agent.request(session.load, { ...params, sessionId });
     this.sessionId = sessionId ?? (await this.agent.request(session.new, params)).sessionId;
     return this;

@@ -14,5 +14,8 @@ export function storeIn(profile: Profile, { id, path, records }: Conversation, a
   const folder = join(storeFolderOf(profile), id);
   cpSync(dirname(path), folder, { recursive: true, filter: (source) => !/\.(lock|owner)$/.test(source) });
   const shiftMs = Date.now() - agoMs - (records.at(-1)?.at ?? 0);
-  writeFileSync(join(folder, "log.jsonl"), records.map((record) => serialise({ ...record, at: record.at + shiftMs })).join(""));
+  writeFileSync(
+    join(folder, "log.jsonl"),
+    records.map((record) => serialise({ ...record, at: record.at + shiftMs })).join(""),
+  );
 }

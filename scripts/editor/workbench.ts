@@ -6,7 +6,7 @@ import { prepareDesktop } from "./desktop.ts";
 import { VSIX, type Profile } from "./profile.ts";
 
 const VIEWPORT = { width: 1360, height: 860 };
-const PATIENCE_MS = Number(process.env.PAT ?? 45_000);
+const PATIENCE_MS = 45_000;
 
 async function openWindow(profile: Profile, deviceScaleFactor: number): Promise<[Page, () => Promise<void>]> {
   if (editorKind() === "desktop") {

@@ -1,6 +1,5 @@
 // Skills are folders with a SKILL.md. Only their descriptions stand in the prompt; the model reads one when it fits.
 import { join } from "node:path";
-import * as z from "zod";
 import { messageOf } from "../conversation/errors.ts";
 import { opening } from "../conversation/text.ts";
 import type { Host } from "./host.ts";
@@ -8,10 +7,6 @@ import { namesIn, readGuidance, type Warn } from "./instructions.ts";
 
 const MAX_DESCRIPTION_LENGTH = 400;
 const MAX_SKILLS = 100;
-
-const frontMatter = z
-  .object({ name: z.coerce.string().optional(), description: z.coerce.string().optional() })
-  .nullable();
 
 export interface Skill {
   name: string;
@@ -23,10 +18,8 @@ export interface Skill {
 export const userSkillsFolder = ({ userFolder }: Host): string => join(userFolder, "skills");
 
 async function readSkill(path: string, folderName: string, host: Host): Promise<Skill> {
-  const text = await readGuidance(path, host);
-  const [, header = "", body = text] = /^---\s*\n(.*?)\n---\s*(.*)$/s.exec(text) ?? [];
-  const { parse } = await import("yaml");
-  const { name = folderName, description = body } = frontMatter.parse(parse(header)) ?? {};
+  const { splitFrontMatter } = await import("./front-matter.ts");
+  const { body, name = folderName, description = body } = splitFrontMatter(await readGuidance(path, host));
   return { name: name.replace(/\s+/g, "-"), description: opening(description, MAX_DESCRIPTION_LENGTH), path, body };
 }
 

@@ -3,7 +3,7 @@ import type { Conversation } from "../conversation/conversation.ts";
 import { messageOf } from "../conversation/errors.ts";
 import type { RecordOf } from "../conversation/records.ts";
 import { cutMiddle } from "../conversation/text.ts";
-import { questionFor, type Action } from "../tools/approval/rules.ts";
+import { Denied, questionFor, type Action } from "../tools/approval/rules.ts";
 import { BUILT_IN_TOOLS } from "../tools/built-in.ts";
 import { isWithin } from "../tools/files/workspace.ts";
 import { resultLimit } from "../tools/limits.ts";
@@ -72,7 +72,8 @@ export class ToolRunner {
       if (!tool) throw new Error(`The tool ${call.name} is not available.`);
       return await tool.run(JSON.parse(call.args), this.contextFor(call, signal));
     } catch (error) {
-      return { text: signal.aborted ? CANCELLED : messageOf(error), isError: true };
+      if (signal.aborted) return { text: CANCELLED, isError: true, halted: "cancelled" };
+      return { text: messageOf(error), isError: true, ...(error instanceof Denied && { halted: "denied" }) };
     }
   }
 
@@ -112,7 +113,7 @@ export class ToolRunner {
       question && !signal.aborted ? await host.approve({ ...question, callId: call.id }, signal) : undefined;
     signal.throwIfAborted();
     if (answer?.allowed === false)
-      throw new Error(`The user rejected this${answer.reason ? `: ${answer.reason}` : "."}`);
+      throw new Denied(`The user rejected this${answer.reason ? `: ${answer.reason}` : "."}`);
     if (answer?.always && question?.rule) await host.addRule(question.rule);
   }
 

@@ -1,6 +1,9 @@
 import { stringify } from "csv-stringify/sync";
 import type { Entry } from "./ledger.ts";
 
+/** Finer than any price per token, and free of floating-point noise. */
+const USD_DECIMALS = 10;
+
 type Cell = string | number | undefined;
 
 const rowOf = ({ usage, ...entry }: Entry): Record<string, Cell> => ({
@@ -17,7 +20,7 @@ const rowOf = ({ usage, ...entry }: Entry): Record<string, Cell> => ({
   output: usage?.output,
   reported: usage?.detail,
   recomputed: entry.recomputed,
-  usd: entry.usd,
+  usd: entry.usd && Number(entry.usd.toFixed(USD_DECIMALS)),
   explanation: entry.sentence,
 });
 

@@ -51,7 +51,8 @@ export interface Reusable {
 /** Where a model that strips earlier thinking parts from what it was sent: at this turn's first thought. */
 function firstThoughtOfTurn(sent: readonly Message[]): number {
   const turnStart = sent.findLastIndex(({ role }) => role === "user");
-  const thinks = (message: Message): boolean => "blocks" in message && message.blocks.some(({ type }) => type === "reasoning");
+  const thinks = (message: Message): boolean =>
+    "blocks" in message && message.blocks.some(({ type }) => type === "reasoning");
   const found = sent.findIndex((message, index) => index > turnStart && thinks(message));
   return found < 0 ? sent.length : found;
 }

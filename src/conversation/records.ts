@@ -37,6 +37,8 @@ export const logRecord = z.discriminatedUnion("type", [
     tool: z.string(),
     text: z.string(),
     isError: z.boolean(),
+    /** The error is the user's choice, and no failure. */
+    halted: z.enum(["denied", "cancelled"]).optional(),
     /** The whole output, where `text` is cut. */
     whole: blobHash.optional(),
     images: z.array(image).optional(),

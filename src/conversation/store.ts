@@ -112,9 +112,12 @@ export class Store {
   /** Only the lines that could match are parsed. */
   private async messagesHolding(id: string, wanted: string): Promise<string[]> {
     const asLogged = JSON.stringify(wanted).slice(1, -1);
-    const mayMatch = (line: string): boolean => /"type":"(user|assistant)"/.test(line.slice(0, 80)) && line.toLowerCase().includes(asLogged);
+    const mayMatch = (line: string): boolean =>
+      /"type":"(user|assistant)"/.test(line.slice(0, 80)) && line.toLowerCase().includes(asLogged);
     const { records } = await readLog(this.pathOf(id, LOG), mayMatch);
-    return records.flatMap((record) => (record.type === "user" ? record.input.text : record.type === "assistant" ? textIn(record.blocks) : []));
+    return records.flatMap((record) =>
+      record.type === "user" ? record.input.text : record.type === "assistant" ? textIn(record.blocks) : [],
+    );
   }
 
   private async listing(id: string): Promise<Listing> {

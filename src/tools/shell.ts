@@ -14,7 +14,11 @@ async function follow(job: Job, seconds: number, { jobs, signal, onOutput }: Too
   const output = job.take().trimEnd();
   const { text, failed } = job.ending ?? { text: `Still running as job ${job.id}.`, failed: false };
   const status = signal.aborted ? "Cancelled by the user." : text;
-  return { text: output && job.ending && !failed ? output : `${output}\n[${status}]`.trimStart(), isError: failed };
+  return {
+    text: output && job.ending && !failed ? output : `${output}\n[${status}]`.trimStart(),
+    isError: failed,
+    ...(signal.aborted && { halted: "cancelled" }),
+  };
 }
 
 export const shell: Tool = defineTool({

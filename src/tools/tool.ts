@@ -8,7 +8,7 @@ import type { Files } from "./files/files.ts";
 import type { Workspace } from "./files/workspace.ts";
 import type { Jobs } from "./shell/jobs.ts";
 
-export type Outcome = Pick<RecordOf<"result">, "text" | "images" | "seen" | "changes" | "todos"> & {
+export type Outcome = Pick<RecordOf<"result">, "text" | "images" | "seen" | "changes" | "todos" | "halted"> & {
   isError?: boolean;
 };
 

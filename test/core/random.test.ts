@@ -164,7 +164,15 @@ async function play({ choice, settings, summaries, actions }) {
   );
 
   // A reply that broke off never told its final count, so then only the audit's request-by-request check applies.
-  const records = [...s.conversation.records, ...s.subagentLogs.flatMap((log) => log.trim().split("\n").map((line) => JSON.parse(line)))];
+  const records = [
+    ...s.conversation.records,
+    ...s.subagentLogs.flatMap((log) =>
+      log
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line)),
+    ),
+  ];
   const responses = records.filter(({ type }) => type === "response");
   if (responses.every(({ outcome, usage }) => outcome === "ok" || (outcome === "failed" && !usage))) {
     assertClose(s.conversation.spentUsd, s.simulator.usd, "the total:");

@@ -129,10 +129,7 @@ describe("the stored conversation of format 1", () => {
       new Set(conversation.records.map(({ type }) => type)),
       new Set(logRecord.options.map(({ shape }) => shape.type.value)),
     );
-    assertClose(
-      conversation.spentUsd,
-      0.0347937,
-    );
+    assertClose(conversation.spentUsd, 0.0347937);
 
     s.clock.jump(conversation.records.at(-1).at - Date.now());
     const agent = new Agent(conversation, s.host);

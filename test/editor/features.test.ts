@@ -46,12 +46,22 @@ describe("a day's work in the editor", function () {
     await e.page.keyboard.press("Shift+End");
     await e.page.keyboard.press("Control+Alt+L");
     await e.button("Remove lib/numbers.ts:1").waitFor();
-    for (const [type, image] of [["paste", png(3000, 1500)], ["drop", png(30, 30, 200)]]) {
-      await e.input.evaluate((area, [type, bytes]) => {
-        const data = new DataTransfer();
-        data.items.add(new File([Uint8Array.from(bytes)], "shot.png", { type: "image/png" }));
-        area.dispatchEvent(type === "paste" ? new ClipboardEvent(type, { clipboardData: data }) : new DragEvent(type, { dataTransfer: data, bubbles: true }));
-      }, [type, [...image]]);
+    for (const [type, image] of [
+      ["paste", png(3000, 1500)],
+      ["drop", png(30, 30, 200)],
+    ]) {
+      await e.input.evaluate(
+        (area, [type, bytes]) => {
+          const data = new DataTransfer();
+          data.items.add(new File([Uint8Array.from(bytes)], "shot.png", { type: "image/png" }));
+          area.dispatchEvent(
+            type === "paste"
+              ? new ClipboardEvent(type, { clipboardData: data })
+              : new DragEvent(type, { dataTransfer: data, bubbles: true }),
+          );
+        },
+        [type, [...image]],
+      );
     }
     await e.button("Remove image 2").waitFor();
     await e.input.pressSequentially("Compare with @ntstx");
@@ -60,7 +70,13 @@ describe("a day's work in the editor", function () {
     assert.equal(await e.input.inputValue(), "Compare with @notes.txt ");
     await e.turn("");
     assert.match(text(), /lib\/numbers\.ts:1\nexport const one = 1;[^]*notes\.txt\nfirst/);
-    const widths = () => e.chat.locator(".user img").evaluateAll((images) => images.map(({ naturalWidth }) => naturalWidth).sort().join());
+    const widths = () =>
+      e.chat.locator(".user img").evaluateAll((images) =>
+        images
+          .map(({ naturalWidth }) => naturalWidth)
+          .sort()
+          .join(),
+      );
     await until(async () => (await widths()) === "2000,30");
   });
 
@@ -70,7 +86,10 @@ describe("a day's work in the editor", function () {
     await e.page.keyboard.type("/* unsaved */");
     const ended = await e.begin("Change nine", editing("lib/numbers.ts", "= 9", '= "nine"'));
     await e.button("Accept").waitFor();
-    await e.page.locator('.monaco-editor[data-uri^="vscode-remote"] .view-line, .monaco-editor[data-uri^="file"] .view-line').nth(2).click();
+    await e.page
+      .locator('.monaco-editor[data-uri^="vscode-remote"] .view-line, .monaco-editor[data-uri^="file"] .view-line')
+      .nth(2)
+      .click();
     await e.page.keyboard.type("/* meanwhile */");
     await e.button("Accept").click();
     await ended();
@@ -89,15 +108,25 @@ describe("a day's work in the editor", function () {
     await e.workbench.enter("Reject the edit", "Say second");
     await ended();
     assert.match(text(), /The user rejected this: Say second$/);
+    await e.chat.locator(".tool", { hasText: "notes.txt" }).getByText("not allowed").waitFor();
   });
 
   it("switches modes, remembers a rule, and lists the todos and the changed files", async () => {
     await e.chat.getByLabel("Mode").selectOption("plan");
-    await e.turn("Plan it", editing("notes.txt", "first", "second"), calling("todo", { items: [{ text: "Write it", status: "active" }] }));
+    await e.turn(
+      "Plan it",
+      editing("notes.txt", "first", "second"),
+      calling("todo", { items: [{ text: "Write it", status: "active" }] }),
+    );
     assert.equal(e.file("notes.txt"), "first\n");
     await e.chat.getByText("Todo 0/1 · Write it").waitFor();
     await e.chat.getByLabel("Mode").selectOption("acceptEdits");
-    const ended = await e.begin("Do it", editing("notes.txt", "first", "second"), running("touch made.txt"), running("touch made.txt"));
+    const ended = await e.begin(
+      "Do it",
+      editing("notes.txt", "first", "second"),
+      running("touch made.txt"),
+      running("touch made.txt"),
+    );
     await e.button("Always allow “touch”").click();
     await ended();
     await e.chat.getByText("3 files changed").click();
@@ -156,7 +185,10 @@ describe("a day's work in the editor", function () {
     await e.page.getByRole("treeitem", { name: "AGENTS.md" }).first().waitFor();
     await e.page.waitForTimeout(300);
     slow.release();
-    await e.page.locator(".notification-toast", { hasText: "Simmer is waiting for you" }).getByRole("button", { name: "Show" }).click();
+    await e.page
+      .locator(".notification-toast", { hasText: "Simmer is waiting for you" })
+      .getByRole("button", { name: "Show" })
+      .click();
     await e.button("Allow").click();
     await e.chat.locator("pre.output", { hasText: "serving" }).waitFor();
     await ended();
@@ -165,7 +197,13 @@ describe("a day's work in the editor", function () {
   });
 
   it("runs subagents, changes effort and model at a stated price, compacts with a focus, and undoes it", async () => {
-    await e.turn("Delegate", calling("task", { prompt: "Look", fork: true }), { text: "One." }, calling("task", { prompt: "Look" }), { text: "Two." });
+    await e.turn(
+      "Delegate",
+      calling("task", { prompt: "Look", fork: true }),
+      { text: "One." },
+      calling("task", { prompt: "Look" }),
+      { text: "Two." },
+    );
     await e.button("Effort: default").click();
     await e.workbench.pick("high");
     await e.workbench.confirm("Change");
@@ -199,7 +237,9 @@ describe("a day's work in the editor", function () {
     const panel = await e.workbench.view("cache", "tab");
     await panel.getByText("None. Cold starts, rebuilds and new content are not misses.").waitFor();
     assert.equal(await panel.locator(".bar").count(), e.simulator.requests.length);
-    assert.ok((await panel.getByRole("region", { name: "Totals" }).innerText()).includes(`$${e.simulator.usd.toFixed(2)}`));
+    assert.ok(
+      (await panel.getByRole("region", { name: "Totals" }).innerText()).includes(`$${e.simulator.usd.toFixed(2)}`),
+    );
   });
 
   it("renames, exports, branches, searches and deletes conversations", async () => {
@@ -207,7 +247,11 @@ describe("a day's work in the editor", function () {
     await e.workbench.enter("Rename the conversation", "The long day");
     await e.workbench.command("Simmer: Export conversation to Markdown");
     await e.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
-    await until(() => existsSync(join(e.profile.root, "conversation.md")) && e.file("conversation.md").startsWith("# The long day"));
+    await until(
+      () =>
+        existsSync(join(e.profile.root, "conversation.md")) && e.file("conversation.md").startsWith("# The long day"),
+    );
+    await e.page.locator('.monaco-editor.focused[data-uri$="conversation.md"]').waitFor();
     await e.workbench.command("Simmer: Branch conversation");
     await e.page.getByText("The long day (branch)").waitFor();
     await e.turn("Only in the branch");

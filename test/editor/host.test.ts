@@ -17,9 +17,15 @@ async function runInBrowser(profile, isDone) {
   const [server, browser] = await Promise.all([startCodeServer(profile, {}), startBrowser()]);
   try {
     const remote = (path) => `vscode-remote://${new URL(server.url).host}${path}`;
-    const payload = [["extensionDevelopmentPath", remote(PROJECT)], ["extensionTestsPath", remote(BUNDLE)], ["skipWelcome", "true"]];
+    const payload = [
+      ["extensionDevelopmentPath", remote(PROJECT)],
+      ["extensionTestsPath", remote(BUNDLE)],
+      ["skipWelcome", "true"],
+    ];
     const page = await browser.newPage();
-    await page.goto(`${server.url}/?${new URLSearchParams({ folder: profile.root, payload: JSON.stringify(payload) })}`);
+    await page.goto(
+      `${server.url}/?${new URLSearchParams({ folder: profile.root, payload: JSON.stringify(payload) })}`,
+    );
     await until(isDone, "the suite's results", 180_000);
   } finally {
     await browser.close().finally(server.stop);
@@ -41,7 +47,14 @@ describe("in the extension host", () => {
 
   before(async function () {
     this.timeout(240_000);
-    await build({ entryPoints: [join(SUITE, "main.ts")], outfile: BUNDLE, bundle: true, platform: "node", packages: "external", logLevel: "error" });
+    await build({
+      entryPoints: [join(SUITE, "main.ts")],
+      outfile: BUNDLE,
+      bundle: true,
+      platform: "node",
+      packages: "external",
+      logLevel: "error",
+    });
     const profile = new Profile({});
     const path = (profile.environment.SIMMER_RESULTS = join(profile.folder, "results.json"));
     await (editorKind() === "desktop" ? runOnDesktop(profile) : runInBrowser(profile, () => existsSync(path)));
@@ -49,7 +62,9 @@ describe("in the extension host", () => {
     profile.remove();
   });
 
-  const titles = [...readFileSync(join(SUITE, "suite.ts"), "utf8").matchAll(/^ {2}it\("(.+)",/gm)].map(([, title]) => title);
+  const titles = [...readFileSync(join(SUITE, "suite.ts"), "utf8").matchAll(/^ {2}it\("(.+)",/gm)].map(
+    ([, title]) => title,
+  );
   for (const title of titles) it(title, () => assert.equal(results[title], "passed"));
 
   it("ran exactly those tests", () => assert.deepEqual(Object.keys(results), titles));

@@ -10,8 +10,18 @@ describe("the packaged extension in a clean profile", function () {
   const e = editorSuite(this, { files: SAMPLE_FILES });
 
   it("turns a prompt into a read, an approved edit and a command", async () => {
-    const fix = editing("src/cart.js", "{ price }) => cents + price", "{ price, quantity }) => cents + price * quantity");
-    const ended = await e.begin("Fix the total", reading("src/cart.js"), fix, running("node test/cart.js"), reading("logs/day-3.log"));
+    const fix = editing(
+      "src/cart.js",
+      "{ price }) => cents + price",
+      "{ price, quantity }) => cents + price * quantity",
+    );
+    const ended = await e.begin(
+      "Fix the total",
+      reading("src/cart.js"),
+      fix,
+      running("node test/cart.js"),
+      reading("logs/day-3.log"),
+    );
     await e.page.getByRole("tab", { name: "cart.js (proposed)" }).waitFor();
     assert.doesNotMatch(e.file("src/cart.js"), /quantity/);
     await e.button("Accept").click();
@@ -35,7 +45,10 @@ describe("the packaged extension in a clean profile", function () {
   it("compacts from the cache by the palette command, and the chart and the status bar show it", async () => {
     const chat = e.simulator.requests.findLast(({ kind }) => kind === "chat");
     await e.workbench.command("Simmer: Compact conversation");
-    assert.match(await e.chat.locator(".compaction").innerText(), /Compacted \d\.\dk → .* tokens[^]*Forked from the cache\. The cache is warm/);
+    assert.match(
+      await e.chat.locator(".compaction").innerText(),
+      /Compacted \d\.\dk → .* tokens[^]*Forked from the cache\. The cache is warm/,
+    );
     assert.ok(e.last.kind === "fork" && e.last.bill.read >= chat.bill.prompt);
     await e.turn("Next");
     await e.workbench.status.click();
@@ -43,7 +56,9 @@ describe("the packaged extension in a clean profile", function () {
     await panel.locator(".chart .marker.rebuild").waitFor();
     const bills = e.simulator.requests.filter(({ kind }) => kind === "chat").map(({ bill }) => bill);
     const total = (field) => bills.reduce((sum, bill) => sum + bill[field], 0);
-    await e.workbench.status.getByText(`${Math.floor((100 * total("read")) / total("prompt"))}% cached, warm`).waitFor();
+    await e.workbench.status
+      .getByText(`${Math.floor((100 * total("read")) / total("prompt"))}% cached, warm`)
+      .waitFor();
   });
 
   it("goes on after a reload, from the same cache", async () => {
@@ -78,7 +93,10 @@ describe("the packaged extension in a clean profile", function () {
   });
 
   it("streams Markdown with highlighted code, and a path in it opens the file", async () => {
-    const slow = held({ thinking: "Hm.", text: `See \`src/cart.js:3\`.\n\n\`\`\`js\nconst a = 1;\n\`\`\`\n\n${prose(900)}` });
+    const slow = held({
+      thinking: "Hm.",
+      text: `See \`src/cart.js:3\`.\n\n\`\`\`js\nconst a = 1;\n\`\`\`\n\n${prose(900)}`,
+    });
     e.replies.push(slow.reply);
     await e.input.fill("Explain");
     await e.input.press("Enter");

@@ -54,7 +54,8 @@ describe("the cache panel", function () {
     await e.workbench.pick("The eventful one");
     await until(async () => (await panel.locator(".bar").count()) === played.requests.length);
     const shapes = [];
-    for (const mark of ["coldStart", "rebuild", "miss", "fork", "keepAlive"]) shapes.push(await panel.locator(`.chart .marker.${mark}`).first().getAttribute("d"));
+    for (const mark of ["coldStart", "rebuild", "miss", "fork", "keepAlive"])
+      shapes.push(await panel.locator(`.chart .marker.${mark}`).first().getAttribute("d"));
     assert.equal(new Set(shapes).size, 5);
     assert.equal(await panel.locator(".chart .gap").count(), 1);
   });
@@ -62,11 +63,23 @@ describe("the cache panel", function () {
   it("explains the miss, gives the receipt and the totals, and the status bar warns", async () => {
     const section = (name) => panel.getByRole("region", { name }).innerText();
     assert.match(await section("Misses"), /Idle 74 min, past the 5-minute cache: 6\dk tokens written again, \$0\.15/);
-    assert.match(await section("Compactions"), /Forked from the cache[^]*Cache read\s+(\d+k) \(predicted \1\)[^]*Standalone \(estimate\)[^]*Rebuild[^]*steps?, done/);
-    assert.match(await section("Totals"), new RegExp(`Spent\\s+\\$${played.simulator.usd.toFixed(2)}[^]*With long retention \\(estimate\\)`));
-    assert.match(await section("Context"), /Compacts from 100k · window 1M[^]*System[^]*Tools[^]*Checkpoint[^]*Messages[^]*Tool output/);
+    assert.match(
+      await section("Compactions"),
+      /Forked from the cache[^]*Cache read\s+(\d+k) \(predicted \1\)[^]*Standalone \(estimate\)[^]*Rebuild[^]*steps?, done/,
+    );
+    assert.match(
+      await section("Totals"),
+      new RegExp(`Spent\\s+\\$${played.simulator.usd.toFixed(2)}[^]*With long retention \\(estimate\\)`),
+    );
+    assert.match(
+      await section("Context"),
+      /Compacts from 100k · window 1M[^]*System[^]*Tools[^]*Checkpoint[^]*Messages[^]*Tool output/,
+    );
     await e.workbench.status.locator(".codicon-warning").waitFor();
-    assert.match(await e.workbench.status.getAttribute("aria-label"), /cold[^]*Expired[^]*Spent[^]*Last miss: Idle 74 min/);
+    assert.match(
+      await e.workbench.status.getAttribute("aria-label"),
+      /cold[^]*Expired[^]*Spent[^]*Last miss: Idle 74 min/,
+    );
   });
 
   it("gives a request's numbers by hover and by keyboard, and goes to its message", async () => {
@@ -76,7 +89,9 @@ describe("the cache panel", function () {
     await e.page.mouse.move(0, 0);
     await chart.press("Home");
     await chart.press("ArrowRight");
-    await until(async () => /^Request 2, turn 2: cache hit.* Read \d+/.test(await chart.getAttribute("aria-valuetext")));
+    await until(async () =>
+      /^Request 2, turn 2: cache hit.* Read \d+/.test(await chart.getAttribute("aria-valuetext")),
+    );
     await chart.press("Enter");
     await e.chat.locator(".row:focus", { hasText: "filler/1.txt" }).waitFor();
     await panel.getByRole("button", { name: "Dollars" }).click();
@@ -87,7 +102,12 @@ describe("the cache panel", function () {
   it("exports CSV", async () => {
     await panel.getByRole("button", { name: "Export as CSV" }).click();
     await e.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
-    await until(() => existsSync(join(e.profile.root, "simmer-requests.csv")) && e.file("simmer-requests.csv").trim().split("\n").length === played.requests.length + 1);
+    await until(
+      () =>
+        existsSync(join(e.profile.root, "simmer-requests.csv")) &&
+        e.file("simmer-requests.csv").trim().split("\n").length === played.requests.length + 1,
+    );
+    await e.page.locator('.monaco-editor.focused[data-uri$="simmer-requests.csv"]').waitFor();
   });
 
   it("fits a side bar of 250 pixels, showing a window of the requests", async () => {
@@ -97,13 +117,17 @@ describe("the cache panel", function () {
     await narrow.getByRole("slider", { name: "Requests shown" }).fill("0");
     await narrow.locator(".chart .marker.coldStart").waitFor();
     for (const view of [narrow, e.chat]) {
-      const { clientWidth, scrollWidth } = await view.locator("html").evaluate(({ clientWidth, scrollWidth }) => ({ clientWidth, scrollWidth }));
+      const { clientWidth, scrollWidth } = await view
+        .locator("html")
+        .evaluate(({ clientWidth, scrollWidth }) => ({ clientWidth, scrollWidth }));
       assert.ok(clientWidth <= 250 && scrollWidth <= clientWidth, `${scrollWidth} in ${clientWidth}`);
     }
   });
 
   it("has the composer price a cold message, and keep the full context on request", async () => {
-    await e.chat.getByText(/The cache is cold\. Your next message sends the .*: \d+(\.\d)?k tokens, about \$0\.0\d+\./).waitFor();
+    await e.chat
+      .getByText(/The cache is cold\. Your next message sends the .*: \d+(\.\d)?k tokens, about \$0\.0\d+\./)
+      .waitFor();
     await e.chat.getByLabel(/Keep the full context: 6\dk tokens, about \$0\.1\d/).check();
     await e.turn("In full");
     assert.ok(e.last.bill.prompt > 60_000);
@@ -117,7 +141,9 @@ describe("the cache panel", function () {
     await e.chat.getByText("Reply 1499").waitFor();
     const body = e.chat.locator("body");
     await body.evaluate(() => {
-      Object.assign(window, { sizes: [] }).addEventListener("message", ({ data }) => window.sizes.push(JSON.stringify(data).length));
+      Object.assign(window, { sizes: [] }).addEventListener("message", ({ data }) =>
+        window.sizes.push(JSON.stringify(data).length),
+      );
     });
     await e.turn("One more", { text: "word ".repeat(100), msPerEvent: 20, ...calling("todo", { items: [] }) });
     const sizes = await body.evaluate(() => window.sizes);

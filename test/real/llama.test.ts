@@ -91,7 +91,10 @@ for (const [provider, endpoint] of [
       const s = await onLlama(provider, SUMMARY, { models: { tiny: { window: 100_000 } } });
       for (let turn = 0; turn < 4; turn++)
         assert.equal(await s.say("Look", { attachments: [{ label: "notes", text: prose(2200, turn) }] }), "end");
-      assert.match(s.logged("response").find(({ error }) => error).error, /too long.*exceeds the available context size/);
+      assert.match(
+        s.logged("response").find(({ error }) => error).error,
+        /too long.*exceeds the available context size/,
+      );
       assert.equal(s.logged("checkpoint").length, 1);
     });
   });

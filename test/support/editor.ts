@@ -58,7 +58,10 @@ export function editorSuite(suite, { prepare, opensChat = true, settings, ...opt
   suite.timeout(120_000);
   suite.beforeAll(async () => {
     const { url } = await editor.simulator.start();
-    editor.profile = new Profile({ ...options, settings: { "simmer.baseUrls": { anthropic: url, deepseek: asRemote(url) }, ...settings } });
+    editor.profile = new Profile({
+      ...options,
+      settings: { "simmer.baseUrls": { anthropic: url, deepseek: asRemote(url) }, ...settings },
+    });
     await prepare?.(editor.profile, url);
     editor.workbench = await Workbench.open(editor.profile);
     editor.page = editor.workbench.page;
@@ -68,7 +71,9 @@ export function editorSuite(suite, { prepare, opensChat = true, settings, ...opt
     editor.replies.length = 0;
     if (this.currentTest.state !== "failed") return;
     mkdirSync(join(PROJECT, "test-results"), { recursive: true });
-    await editor.page.screenshot({ path: join(PROJECT, "test-results", `${this.currentTest.title.replace(/\W+/g, "-").slice(0, 50)}.png`) });
+    await editor.page.screenshot({
+      path: join(PROJECT, "test-results", `${this.currentTest.title.replace(/\W+/g, "-").slice(0, 50)}.png`),
+    });
   });
   suite.afterAll(async () => {
     await editor.workbench?.close();

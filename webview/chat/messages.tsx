@@ -3,20 +3,14 @@ import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { ChatStatus } from "../../src/vscode/view/chat-protocol.ts";
 import { Icon } from "../shared/controls.tsx";
-import { post } from "../shared/host.ts";
 import { Progress } from "./progress.tsx";
 import { QuestionCard } from "./question.tsx";
 import { StreamingReply } from "./rows/reply.tsx";
 import { TranscriptRow } from "./rows/row.tsx";
-import { following, revealed, rows, totalRows, windowEnd } from "./state.ts";
+import { following, jumpToLatest, PAGE_ROWS, requestPage, revealed, rows, totalRows, windowEnd } from "./state.ts";
 import { Welcome } from "./welcome.tsx";
 
-const PAGE_ROWS = 30;
 const NEAR_END_PIXELS = 40;
-
-function requestPage(start: number): void {
-  post({ type: "page", start, end: start + PAGE_ROWS });
-}
 
 export function Messages({ status }: { status: ChatStatus }): JSX.Element {
   const scroller = useRef<HTMLElement>(null);
@@ -56,10 +50,6 @@ export function Messages({ status }: { status: ChatStatus }): JSX.Element {
     // The browser keeps the reader's place only when it is not at the very top.
     scroller.current?.scrollBy(0, 1);
     requestPage(start - PAGE_ROWS);
-  };
-  const jumpToLatest = (): void => {
-    if (!atEnd) requestPage(totalRows.value - PAGE_ROWS);
-    following.value = true;
   };
 
   return (

@@ -1,7 +1,9 @@
 // The page holds a window of the transcript's rows, and asks for more as the user scrolls.
 import { batch, signal } from "@preact/signals";
 import type { ChatStatus, Page, Row, TranscriptChanges } from "../../src/vscode/view/chat-protocol.ts";
+import { post } from "../shared/host.ts";
 
+export const PAGE_ROWS = 30;
 /** While the view follows the newest row, older ones than these leave the page. */
 const KEPT_ROWS = 120;
 
@@ -17,6 +19,16 @@ export const revealed = signal<{ index: number } | undefined>(undefined);
 export const following = signal(true);
 
 export const windowEnd = (): number => (rows.value.at(-1)?.index ?? -1) + 1;
+
+export function requestPage(start: number): void {
+  post({ type: "page", start, end: start + PAGE_ROWS });
+}
+
+export function jumpToLatest(): void {
+  // Open-ended, since rows may be added before the host answers.
+  if (windowEnd() < totalRows.value) post({ type: "page", start: totalRows.value - PAGE_ROWS });
+  following.value = true;
+}
 
 export function openPage(page: Page, index?: number): void {
   batch(() => {

@@ -27,6 +27,9 @@ export type Answer = { allowed: true; always?: boolean } | { allowed: false; rea
 
 export type Approve = (question: Question, signal: AbortSignal) => Promise<Answer>;
 
+/** The user, or the mode that they chose, does not allow an action. */
+export class Denied extends Error {}
+
 export interface Policy {
   mode: Mode;
   rules: readonly string[];
@@ -52,7 +55,7 @@ async function commandQuestion(command: string, { mode, rules, posixShell }: Pol
 export async function questionFor(action: Action, policy: Policy): Promise<Question | undefined> {
   const { mode } = policy;
   if (mode === "plan" && (action.kind === "open" || action.kind === "edit")) {
-    throw new Error("Plan mode is on, so no file may change. Propose the change instead.");
+    throw new Denied("Plan mode is on, so no file may change. Propose the change instead.");
   }
   switch (action.kind) {
     case "read":

@@ -39,7 +39,7 @@ export interface ToolRow {
   kind: "tool";
   tool: string;
   subject: string;
-  state: "running" | "done" | "failed";
+  state: "running" | "done" | "failed" | "denied" | "cancelled";
   output: string;
   result: number | undefined;
   changes: ChangedFile[];

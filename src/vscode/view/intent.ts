@@ -26,7 +26,7 @@ export const intent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("rewind"), message: id }),
   z.object({ type: z.literal("resend"), message: id, text: z.string() }),
   z.object({ type: z.literal("stopJob"), job: id }),
-  z.object({ type: z.literal("page"), start: id, end: id }),
+  z.object({ type: z.literal("page"), start: id, end: id.optional() }),
   z.object({ type: z.literal("reveal"), record: id }),
   z.object({ type: z.literal("openFile"), path: z.string(), line: id.optional() }),
   z.object({ type: z.literal("openRecord"), record: id }),

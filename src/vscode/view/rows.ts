@@ -43,7 +43,7 @@ export const toolRow = ({ call, liveOutput, result }: CallProgress, nameOf: Name
   kind: "tool",
   tool: call.name,
   subject: subjectOf(call),
-  state: result ? (result.isError ? "failed" : "done") : "running",
+  state: result ? (result.halted ?? (result.isError ? "failed" : "done")) : "running",
   output: result ? cutMiddle(result.text, OUTPUT_LENGTH, "Open it to see all.") : liveOutput,
   result: result?.id,
   changes: result?.changes?.slice(0, LISTED_FILES).map((change) => changedFile(change, nameOf)) ?? [],

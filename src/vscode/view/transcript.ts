@@ -83,10 +83,10 @@ export class Transcript {
   start(): Page {
     this.changed.clear();
     this.unsent = { stream: { restart: true, ...this.streamed }, rewound: [] };
-    return this.page(this.slots.length - PAGE_ROWS, this.slots.length);
+    return this.page(this.slots.length - PAGE_ROWS);
   }
 
-  page(start: number, end: number): Page {
+  page(start: number, end?: number): Page {
     const first = Math.max(0, start);
     return {
       rows: this.slots.slice(first, end).flatMap((_, offset) => this.rowAt(first + offset)),

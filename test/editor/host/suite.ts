@@ -27,7 +27,10 @@ describe("in the extension host", () => {
     await extension.activate();
     const declared = extension.packageJSON.contributes.commands.map(({ command }) => command);
     const registered = await vscode.commands.getCommands();
-    assert.deepEqual(declared.filter((name) => !registered.includes(name)), []);
+    assert.deepEqual(
+      declared.filter((name) => !registered.includes(name)),
+      [],
+    );
     assert.deepEqual(Object.keys(COMMANDS).sort(), declared.sort());
   });
 

@@ -2,7 +2,7 @@
 import { effect, signal } from "@preact/signals";
 import type { Draft } from "../../../src/vscode/view/chat-protocol.ts";
 import { getState, post, setState } from "../../shared/host.ts";
-import { following } from "../state.ts";
+import { jumpToLatest } from "../state.ts";
 
 const EMPTY: Draft = { text: "", attachments: [], images: [] };
 const SAVE_DELAY_MS = 200;
@@ -46,7 +46,7 @@ export function sendDraft(): void {
   inFlight.push(draft.value);
   updateDraft(EMPTY);
   keepsFullContext.value = false;
-  following.value = true;
+  jumpToLatest();
 }
 
 export function onSent(error: string | undefined): void {

@@ -16,6 +16,11 @@ const TOOLS: Record<string, [icon: string, verb: string]> = {
   todo: ["checklist", "Update the todo list"],
   task: ["organization", "Subagent"],
 };
+const ENDINGS: Partial<Record<ToolRow["state"], string>> = {
+  failed: "failed",
+  denied: "not allowed",
+  cancelled: "stopped",
+};
 const LIVE_LINES = 8;
 
 export function Tool({ row }: { row: ToolRow }): JSX.Element {
@@ -31,7 +36,7 @@ export function Tool({ row }: { row: ToolRow }): JSX.Element {
       <span class="clip muted" title={subject}>
         {subject}
       </span>
-      {state === "failed" && <span class="failed">failed</span>}
+      {ENDINGS[state] && <span class={`ending ${state}`}>{ENDINGS[state]}</span>}
     </>
   );
   return (

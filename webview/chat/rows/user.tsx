@@ -3,14 +3,14 @@ import type { JSX } from "preact";
 import type { Row, UserRow } from "../../../src/vscode/view/chat-protocol.ts";
 import { Icon, IconButton } from "../../shared/controls.tsx";
 import { post } from "../../shared/host.ts";
-import { following } from "../state.ts";
+import { jumpToLatest } from "../state.ts";
 import { Images } from "./images.tsx";
 
 function Editing({ row, onDone }: { row: Row<UserRow>; onDone: () => void }): JSX.Element {
   const text = useSignal(row.text);
   const resend = (): void => {
     post({ type: "resend", message: row.record, text: text.value });
-    following.value = true;
+    jumpToLatest();
     onDone();
   };
   return (
