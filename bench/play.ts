@@ -5,6 +5,7 @@ import { png } from "../simulator/samples.ts";
 import type { Received, Scripted } from "../simulator/server.ts";
 import type { Settings } from "../src/agent/settings.ts";
 import { sum } from "../src/cache/size.ts";
+import type { Conversation } from "../src/conversation/conversation.ts";
 import { ScriptedModel } from "./scripted-model.ts";
 import { buildWorkload, type Shape } from "./workload.ts";
 
@@ -21,6 +22,8 @@ export interface Play {
   charactersPerToken?: number;
   imagesPerTurn?: number;
   prepare?: (rig: Rig) => void;
+  /** Called after the last turn, while the conversation's folder is still there. */
+  keep?: (conversation: Conversation) => void;
 }
 
 export interface Played {
@@ -46,6 +49,7 @@ export async function play({
   charactersPerToken = 4,
   imagesPerTurn = 0,
   prepare,
+  keep,
 }: Play): Promise<Played> {
   const workload = buildWorkload(shape, seed);
   const model = new ScriptedModel(workload, charactersPerToken);
@@ -108,6 +112,7 @@ export async function play({
       await finishSummary();
       if (model.steps.length > 0) throw new Error(`Turn ${index} ended with ${model.steps.length} steps undone.`);
     }
+    keep?.(rig.conversation);
     await rig.idle(LAST_PAUSE_MS);
   } finally {
     await rig.stop();

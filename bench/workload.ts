@@ -53,6 +53,19 @@ export interface Shape {
   pauses: Distribution;
 }
 
+/** Turns of equal length, with pauses that no cache expires in. */
+export const steady = (turns: number, steps: number): Shape => ({
+  turns,
+  steps: [
+    [0, steps],
+    [1, steps],
+  ],
+  pauses: [
+    [0, 20],
+    [1, 90],
+  ],
+});
+
 export const SHAPES = {
   short: {
     turns: 4,
@@ -63,17 +76,7 @@ export const SHAPES = {
     pauses: PAUSE_SECONDS,
   },
   day: { turns: 40, steps: STEPS, pauses: PAUSE_SECONDS },
-  sprint: {
-    turns: 5,
-    steps: [
-      [0, 70],
-      [1, 70],
-    ],
-    pauses: [
-      [0, 20],
-      [1, 90],
-    ],
-  },
+  sprint: steady(5, 70),
 } satisfies Record<string, Shape>;
 
 export interface Step {

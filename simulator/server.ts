@@ -31,6 +31,9 @@ export interface Received {
   /** Absent where the script answered with an error. */
   bill?: Bill;
   usd: number;
+  /** In real time, by `performance.now()`: the body has arrived, and the answer sets out. */
+  receivedAt: number;
+  answeredAt?: number;
 }
 
 export interface Scripted extends Said {
@@ -138,6 +141,7 @@ export class Simulator {
     response: ServerResponse,
   ): Promise<void> {
     const { script, charactersPerToken = 4, forgetful } = this.options;
+    const receivedAt = performance.now();
     const describe = (id: string): SimulatedModel => ({ ...modelNamed(id), ...this.options.model });
     const parsed = dialect.parse(JSON.parse(sent.raw), sent.path, describe);
     const model = describe(parsed.model);
@@ -157,6 +161,7 @@ export class Simulator {
       blocks: parsed.blocks,
       model,
       usd: 0,
+      receivedAt,
     };
     this.requests.push(received);
     const said = received.kind === "keepAlive" ? {} : await script(received);
@@ -174,6 +179,7 @@ export class Simulator {
     });
     received.usd = priceOf(model, bill);
     const events = dialect.answer({ id: received.id, parsed, said, bill });
+    received.answeredAt = performance.now();
     if (parsed.stream) await sendStream(response, said.tamper?.(events) ?? events, said);
     else response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(events[0]));
   }

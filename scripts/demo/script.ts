@@ -5,7 +5,7 @@ import { LOG_COUNT } from "./project.ts";
 
 export const DEMO_BANNER = "Simulated provider: replies are scripted, and nothing is billed.";
 
-const SUMMARY = `<summary>
+export const SUMMARY = `<summary>
 **Goal:** make cart totals right, then review the order logs.
 
 **State:** \`src/cart.js:2\` multiplies by the quantity, and \`node test/cart.js\` passes. The logs read so far show no wrong totals.
@@ -13,7 +13,7 @@ const SUMMARY = `<summary>
 **Next:** the remaining logs.
 </summary>`;
 
-const read = (path: string): ScriptedCall => ({ name: "read", input: { path } });
+export const read = (path: string): ScriptedCall => ({ name: "read", input: { path } });
 
 const todos = (done: number): ScriptedCall => ({
   name: "todo",
@@ -25,7 +25,7 @@ const todos = (done: number): ScriptedCall => ({
   },
 });
 
-const FIX: Scripted[] = [
+export const FIX: Scripted[] = [
   {
     thinking: "The test says what is expected, so read it beside the code.",
     text: "I'll look at the cart and its test.",

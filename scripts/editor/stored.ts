@@ -13,7 +13,8 @@ export const storeFolderOf = ({ data, root }: Profile): string =>
 export function storeIn(profile: Profile, { id, path, records }: Conversation, agoMs = 0): void {
   const folder = join(storeFolderOf(profile), id);
   cpSync(dirname(path), folder, { recursive: true, filter: (source) => !/\.(lock|owner)$/.test(source) });
-  const shiftMs = Date.now() - agoMs - (records.at(-1)?.at ?? 0);
+  // `Date.now` may be a virtual clock's.
+  const shiftMs = Math.round(performance.timeOrigin + performance.now()) - agoMs - (records.at(-1)?.at ?? 0);
   writeFileSync(
     join(folder, "log.jsonl"),
     records.map((record) => serialise({ ...record, at: record.at + shiftMs })).join(""),

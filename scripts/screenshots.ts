@@ -1,0 +1,99 @@
+// Takes the pictures in docs/images from a real editor. Every theme, narrow and wide, goes to test-results/ as well.
+import { copyFileSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { Rig } from "../simulator/rig.ts";
+import type { Scripted } from "../simulator/server.ts";
+import { LOG_COUNT, SAMPLE_FILES } from "./demo/project.ts";
+import { DEMO_BANNER, FIX, read, SUMMARY } from "./demo/script.ts";
+import { Profile } from "./editor/profile.ts";
+import { storeIn } from "./editor/stored.ts";
+import { say, Workbench } from "./editor/workbench.ts";
+import { PROJECT } from "./tools.ts";
+
+const MINUTE_MS = 60_000;
+const SHOTS = join(PROJECT, "test-results/screenshots");
+const THEMES = { dark: "Dark Modern", light: "Light Modern", contrast: "Dark High Contrast" };
+const PUBLISHED = { "dark-wide": "simmer", "dark-approval": "approval" };
+
+/** A morning's work: the minutes before each message, and how many logs it has the model read. */
+const TURNS: [minutes: number, message: string, logs: number][] = [
+  [0, "Customers report wrong totals. Go through last week's order logs.", 7],
+  [2, "And the week before?", 5],
+  [74, "Back from lunch. Check the rest of the month.", 12],
+  [3, "Now the logs from the sale.", 9],
+  [12, "Anything in the refunds?", 11],
+  [1, "Check the last few days too.", 6],
+];
+
+const replies: Scripted[] = [];
+const rig = await new Rig({
+  script: ({ kind }): Scripted => (kind === "chat" ? (replies.shift() ?? {}) : { text: SUMMARY, outputTokens: 900 }),
+  files: SAMPLE_FILES,
+  settings: { model: "claude-sonnet-5", "compaction.whenIdle": false },
+}).start();
+let day = 0;
+for (const [minutes, message, logs] of TURNS) {
+  await rig.idle(minutes * MINUTE_MS);
+  for (let count = 0; count < logs; count++)
+    replies.push({ calls: [read(`logs/day-${(day++ % LOG_COUNT) + 1}.log`)], outputTokens: 120 });
+  replies.push({ text: "Orders with more than one of an item are charged too little." });
+  await rig.say(message);
+  await rig.settle();
+}
+rig.clock.uninstall();
+
+const settings = { "simmer.baseUrls": { anthropic: rig.simulator.url }, "simmer.banner": DEMO_BANNER };
+const profile = new Profile({ files: SAMPLE_FILES, settings: { ...settings, "workbench.colorTheme": THEMES.dark } });
+storeIn(profile, rig.conversation);
+const workbench = await Workbench.open(profile, 1.5);
+const { page } = workbench;
+
+async function shoot(name: string, width?: number): Promise<void> {
+  await page.mouse.move(700, 10);
+  await page.waitForTimeout(1000);
+  const clip = width ? { x: 0, y: 0, height: page.viewportSize()?.height ?? 0, width } : undefined;
+  await page.screenshot({ path: join(SHOTS, `${name}.png`), clip });
+}
+
+async function inEachTheme(name: string, width?: number): Promise<void> {
+  for (const [theme, title] of Object.entries(THEMES)) {
+    await workbench.command("Preferences: Color Theme");
+    await page.getByPlaceholder("Select Color Theme").fill(title);
+    await workbench.pick(title);
+    await shoot(`${theme}-${name}`, width);
+  }
+}
+
+try {
+  const chat = await workbench.openChat();
+  await workbench.resizeSidebar(380);
+  await workbench.command("Simmer: History");
+  await workbench.pick("Customers report");
+  await chat.locator(".row").first().waitFor();
+  replies.push(...FIX.slice(0, -1), { text: "`src/cart.js:2` now counts quantities, and both checks pass." });
+  await say(chat, "Find the cause and fix it.");
+  await page.getByRole("tab", { name: "cart.js (proposed)" }).waitFor();
+  await shoot("dark-approval");
+  for (const name of ["Accept", "Allow"]) await chat.getByRole("button", { name, exact: true }).click();
+  await chat.getByText("both checks pass").waitFor();
+
+  await workbench.command("View: Close All Editors");
+  await workbench.command("Simmer: Open cache panel in a tab");
+  await workbench.view("cache", "tab");
+  await inEachTheme("wide");
+
+  await workbench.resizeSidebar(250);
+  await inEachTheme("narrow-chat", 300);
+  await workbench.command("Focus on Cache View");
+  await page.getByRole("button", { name: "Chat Section" }).click();
+  await inEachTheme("narrow", 300);
+} finally {
+  await workbench.close();
+  await rig.stop();
+  profile.remove();
+}
+
+mkdirSync(join(PROJECT, "docs/images"), { recursive: true });
+for (const [shot, name] of Object.entries(PUBLISHED))
+  copyFileSync(join(SHOTS, `${shot}.png`), join(PROJECT, `docs/images/${name}.png`));
+console.log(`The screenshots are in ${SHOTS}.`);
