@@ -15,11 +15,15 @@ import { inTurn, median, ms, printTable, thousands, timed } from "./report.ts";
 import { NEEDLE, plantTree, TREE_SIZES } from "./tree.ts";
 import { buildWorkload, steady } from "./workload.ts";
 
-const MESSAGE_COUNTS = [500, 5000, 10_000];
+const MESSAGE_COUNTS = [500, 5000, 12_500];
 const STEPS_PER_TURN = 8;
 /** The prompt, the replies and their results, with what is read again. */
-const MESSAGES_PER_TURN = 19;
+const MESSAGES_PER_TURN = 25;
 const OPENINGS = 3;
+/** For the focus to arrive, and for earlier work to end. */
+const SETTLE_MS = 1000;
+/** The same work, by a command that is known to change no file and by one that is not. */
+const COMMANDS = ["cat", "env cat"];
 
 const LONG_REPLY: Scripted = {
   text: `${`${prose(600)}\n\n\`\`\`ts\n${"const sum = (a: number, b: number) => a + b;\n".repeat(20)}\`\`\`\n\n`.repeat(8)}The end.`,
@@ -32,7 +36,7 @@ async function inEditor<Result>(
   measure: (workbench: Workbench) => Promise<Result>,
 ): Promise<Result> {
   const { url } = await simulator.start();
-  const profile = new Profile({ settings: { "simmer.baseUrls": { anthropic: url }, "simmer.alwaysAllow": ["cat"] } });
+  const profile = new Profile({ settings: { "simmer.baseUrls": { anthropic: url }, "simmer.alwaysAllow": COMMANDS } });
   await prepare(profile);
   const workbench = await Workbench.open(profile);
   try {
@@ -62,12 +66,14 @@ const paintOf = (view: FrameLocator, selector: string): Promise<number> =>
 /** From the key press in the history to the paint. */
 async function opening(workbench: Workbench, view: FrameLocator, selector: string): Promise<string> {
   const times = await inTurn(Array.from({ length: OPENINGS }), async () => {
+    await sleep(SETTLE_MS);
     await workbench.command("Simmer: New conversation");
     await view.locator(selector).first().waitFor({ state: "detached" });
+    await sleep(SETTLE_MS);
     await workbench.command("Simmer: History");
     await workbench.page.locator(".quick-input-list .monaco-list-row", { hasText: "Task 0." }).waitFor();
     const painted = paintOf(view, selector);
-    await sleep(500);
+    await sleep(SETTLE_MS);
     const pressed = performance.timeOrigin + performance.now();
     await workbench.page.keyboard.press("Enter");
     return (await painted) - pressed;
@@ -86,6 +92,14 @@ async function longTasks(view: FrameLocator, during: () => Promise<unknown>): Pr
   });
   await during();
   const durations = await observer.jsonValue();
+  const seesOne = await observer.evaluate(async (seen) => {
+    const before = seen.length;
+    await new Promise((resolve) => setTimeout(resolve));
+    for (const end = performance.now() + 60; performance.now() < end;);
+    await new Promise((resolve) => setTimeout(resolve, 500));
+    return seen.length > before;
+  });
+  if (!seesOne) throw new Error("The observer missed a task that was long on purpose.");
   return durations.length > 0 ? `${durations.length}, up to ${ms(Math.max(...durations))}` : "none";
 }
 
@@ -131,18 +145,19 @@ async function largeWorkspace(files: number, seed: number): Promise<string[]> {
   };
   return inEditor(pacer.simulator, prepare, async (workbench) => {
     const chat = await workbench.openChat();
-    const stepMs = await pacer.msPerStep(async (prompt) => {
+    const turn = async (prompt: string): Promise<void> => {
       await say(chat, prompt);
-      await chat.getByText("Working…").waitFor();
       while (!pacer.turnIsOver) await sleep(100);
-    });
+      await chat.getByText("Working…").waitFor({ state: "hidden" });
+    };
+    const stepsMs = await inTurn(COMMANDS, (command) => pacer.msPerStep(turn, command));
     const mentionMs = await timed(async () => {
       await chat.getByRole("textbox", { name: "Message", exact: true }).fill("@srcneedle");
       await paintOf(chat, "[role=option][aria-selected=true]");
     });
     if (!NEEDLE.path.endsWith(await chat.locator("#suggestion-0 span").nth(1).innerText()))
       throw new Error("The mention did not find the file.");
-    return [thousands(files), ms(stepMs), ms(mentionMs)];
+    return [thousands(files), ...stepsMs.map(ms), ms(mentionMs)];
   });
 }
 
@@ -155,5 +170,9 @@ export async function conversations(seed: number): Promise<void> {
 
 export async function workspaces(seed: number): Promise<void> {
   const rows = await inTurn([100, ...TREE_SIZES], (files) => largeWorkspace(files, seed));
-  printTable("Large workspaces in the editor", ["Files", "Time per step with a command", "First `@`"], rows);
+  printTable(
+    "Large workspaces in the editor",
+    ["Files", "Step, a command that only reads", "Step, any other command", "First `@`"],
+    rows,
+  );
 }

@@ -52,7 +52,7 @@ function dropsIn(bills: readonly Bill[]): string {
 
 export async function fiveWays(seed: number): Promise<void> {
   const ways = await inTurn(WAYS, async ([name, way]) => {
-    const { requests, usd, rereads } = await play({ ...way, shape: steady(40, 8), imagesPerTurn: 2, seed });
+    const { requests, usd, rereads } = await play({ ...way, shape: steady(40, 8), imagesPerTurn: 4, seed });
     const chats = requests.flatMap(({ kind, bill }) => (kind === "chat" && bill ? [bill] : []));
     const cached = sum(requests, ({ bill }) => bill?.read ?? 0);
     const uncached = sum(requests, ({ bill }) => bill?.prompt ?? 0) - cached;

@@ -33,7 +33,7 @@ async function runTool({ conversation, host, agent }: Rig, name: string, input: 
     conversation,
     host,
     jobs: agent.engine.jobs,
-    commandChanges: new CommandChanges(conversation, []),
+    commandChanges: new CommandChanges(conversation, host),
     mode: (): "ask" => "ask",
     delegate: (): Promise<never> => Promise.reject(new Error("No subagent is needed here.")),
   });

@@ -15,7 +15,9 @@ export class Pacer {
   }
 
   /** Plays every turn, and gives the median time from a reply with one call to the next request. */
-  async msPerStep(say: (prompt: string) => Promise<unknown>): Promise<number> {
+  async msPerStep(say: (prompt: string) => Promise<unknown>, command = "cat"): Promise<number> {
+    this.model.command = command;
+    this.stepsMs.length = 0;
     for (const { prompt, steps } of this.workload.turns) {
       this.model.steps = [...steps];
       await say(prompt);

@@ -8,6 +8,7 @@ const REREAD_TOKENS = 150;
 
 export class ScriptedModel {
   steps: Step[] = [];
+  command = "cat";
   rereads = 0;
   /** Fresh results that the model was not shown whole. */
   cutResults = 0;
@@ -42,7 +43,7 @@ export class ScriptedModel {
       text: write(outputTokens * (model.thinks ? 0.6 : 1)),
       calls: this.unseen
         .flatMap((output) => this.workload.outputs[output] ?? [])
-        .map((path) => ({ name: "shell", input: { command: `cat ${path}` } })),
+        .map((path) => ({ name: "shell", input: { command: `${this.command} ${path}` } })),
       outputTokens,
       toolSeconds: rereading ? 0 : step.toolSeconds,
     };

@@ -8,9 +8,26 @@ const shared = { bundle: true, minify: true, metafile: true, logLevel: "warning"
 
 rmSync("dist", { recursive: true, force: true });
 const builds = await Promise.all([
+  // The editor takes some 60 ms to load even the smallest ES module, so activation is a CommonJS file of its own.
   build({
     ...shared,
-    entryPoints: { extension: "src/vscode/extension.ts", acp: "src/acp/main.ts" },
+    entryPoints: ["src/vscode/extension.ts"],
+    outfile: "dist/extension.cjs",
+    platform: "node",
+    target: "node20",
+    external: ["vscode"],
+    plugins: [
+      {
+        name: "app-loads-later",
+        setup(bundler): void {
+          bundler.onResolve({ filter: /^\.\/app\.ts$/ }, () => ({ path: "./app.js", external: true }));
+        },
+      },
+    ],
+  }),
+  build({
+    ...shared,
+    entryPoints: { app: "src/vscode/app.ts", acp: "src/acp/main.ts" },
     outdir: "dist",
     format: "esm",
     platform: "node",

@@ -24,7 +24,12 @@ const settings = simulator
       "simmer.compaction.warmWorkingSize": 30_000,
     }
   : { "simmer.provider": provider };
-const profile = new Profile({ files: SAMPLE_FILES, settings, environment: provider ? process.env : {} });
+const profile = new Profile({
+  files: SAMPLE_FILES,
+  settings,
+  environment: provider ? process.env : {},
+  usedByHand: true,
+});
 const interrupted = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
 console.log(`\n${provider ? `Using your ${endpointOf(provider).label} key.` : `No API key is set. ${DEMO_BANNER}`}`);
 console.log('Click the pot in the activity bar, and ask: "The cart total is wrong. Fix it."');

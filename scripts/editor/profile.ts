@@ -24,8 +24,13 @@ const QUIET_SETTINGS = {
   "npm.fetchOnlinePackageInfo": false,
   "remote.autoForwardPorts": false,
   "files.autoSave": "off",
+};
+
+/** Dialogs that a script can reach, and that stay open when an editor takes the focus late. */
+const SCRIPTED_SETTINGS = {
   "files.simpleDialog.enable": true,
   "window.dialogStyle": "custom",
+  "workbench.quickOpen.closeOnFocusLost": false,
 };
 
 export interface ProfileOptions {
@@ -33,6 +38,7 @@ export interface ProfileOptions {
   settings?: Record<string, unknown>;
   environment?: Record<string, string | undefined>;
   asksForTrust?: boolean;
+  usedByHand?: boolean;
 }
 
 /** A scratch home, editor profile and workspace. The user's own keys come in only through `environment`. */
@@ -44,10 +50,10 @@ export class Profile {
   readonly runArguments: string[];
   readonly environment: NodeJS.ProcessEnv;
 
-  constructor({ files = {}, settings, environment, asksForTrust }: ProfileOptions) {
+  constructor({ files = {}, settings, environment, asksForTrust, usedByHand }: ProfileOptions) {
     mkdirSync(this.root);
     writeFiles(this.root, files);
-    const text = JSON.stringify({ ...QUIET_SETTINGS, ...settings }, null, 2);
+    const text = JSON.stringify({ ...QUIET_SETTINGS, ...(!usedByHand && SCRIPTED_SETTINGS), ...settings }, null, 2);
     // A server reads machine-scoped settings from a file of their own.
     writeFiles(this.data, { "User/settings.json": text, "Machine/settings.json": machineSettings(settings) });
     this.runArguments = [...this.arguments, ...(asksForTrust ? [] : ["--disable-workspace-trust"])];

@@ -4,6 +4,8 @@ import type { Conversation } from "../conversation/conversation.ts";
 import { messageOf } from "../conversation/errors.ts";
 import { opening } from "../conversation/text.ts";
 import { ChangeWatcher } from "../tools/files/change-watcher.ts";
+import { isPosixShell } from "../tools/shell/launch.ts";
+import type { Host } from "./host.ts";
 
 /** Records what commands change in each root, so that a rewind can restore it. A failure never stops the command. */
 export class CommandChanges {
@@ -12,15 +14,15 @@ export class CommandChanges {
 
   constructor(
     private readonly conversation: Conversation,
-    roots: readonly string[],
+    private readonly host: Host,
   ) {
-    this.watchers = roots.map(
+    this.watchers = (host.watchesCommands ? host.workspace.roots : []).map(
       (root, index) => new ChangeWatcher(root, join(dirname(conversation.path), `snapshots-${index}`)),
     );
   }
 
-  async around<Result>(run: () => Promise<Result>): Promise<[Result, FileChange[]]> {
-    if (this.gaveUp || this.watchers.length === 0) return [await run(), []];
+  async around<Result>(run: () => Promise<Result>, command?: string): Promise<[Result, FileChange[]]> {
+    if (this.gaveUp || this.watchers.length === 0 || (await this.changesNothing(command))) return [await run(), []];
     const trees = await Promise.all(this.watchers.map((watcher) => watcher.snapshot())).catch((error: unknown) => {
       this.gaveUp = true;
       return this.warn("commands in this workspace change", error);
@@ -34,6 +36,12 @@ export class CommandChanges {
 
   async dispose(): Promise<void> {
     if (this.conversation.writable) await Promise.all(this.watchers.map((watcher) => watcher.dispose()));
+  }
+
+  /** Looking over a large workspace takes far longer than most such commands do. */
+  private async changesNothing(command: string | undefined): Promise<boolean> {
+    const { onlyLooks } = await import("../tools/approval/commands.ts");
+    return command !== undefined && onlyLooks(command, isPosixShell(this.host.shell));
   }
 
   private warn(what: string, error: unknown): never[] {

@@ -68,8 +68,7 @@ export class Engine {
       () => ({ path: host.shell, cwd: host.workspace.cwd, environment: host.environment }),
       onChange,
     );
-    this.commandChanges =
-      parent?.commandChanges ?? new CommandChanges(conversation, host.watchesCommands ? host.workspace.roots : []);
+    this.commandChanges = parent?.commandChanges ?? new CommandChanges(conversation, host);
     const subagents = new Subagents(conversation, host, (...args) => this.runSubagent(...args));
     this.tools = new ToolRunner({
       conversation,

@@ -96,7 +96,7 @@ export class ToolRunner {
       onOutput: (text): void => {
         host.emit({ type: "output", callId: call.id, text });
       },
-      watchingFiles: (run) => commandChanges.around(() => (signal.throwIfAborted(), run())),
+      watchingFiles: (run, command) => commandChanges.around(() => (signal.throwIfAborted(), run()), command),
       delegate: (prompt, forked) => delegate(call, prompt, forked, signal),
     };
   }

@@ -5,11 +5,10 @@ import { dollars, NOMINAL_RATES, uncachedRate } from "../cache/prices.ts";
 import { setupBytes } from "../cache/size.ts";
 import { hasExpired } from "../cache/warmth.ts";
 import { formatTokens, formatUsd } from "../conversation/format.ts";
-import type { Draft } from "../conversation/records.ts";
 import type { Model } from "../providers/model.ts";
 import { checkGate, expectedSummaryUsd } from "./gate.ts";
 import { expectedSummaryTokens, hardLimit } from "./limits.ts";
-import { imageCount, imagesTooHeavy, planPrune, prunableTokens } from "./pruning.ts";
+import { decidePrune, type PruneDecision, type PruneSituation } from "./prune-policy.ts";
 import type { CompactionSettings } from "./settings.ts";
 
 /** A background summary starts this far below a limit or a price step, so that it is ready in time. */
@@ -21,20 +20,17 @@ const REREAD_SHARE = 0.1;
 /** After a failed summary, the next try waits for this much growth. */
 const GROWTH_AFTER_FAILURE = 1.25;
 
-export interface Situation {
-  outlook: Outlook;
+export interface Situation extends PruneSituation {
   summaryModel: Model;
-  settings: CompactionSettings;
   summary: "none" | "running" | "ready" | "held";
   /** The user undid a compaction, or chose the full context for this message. */
   keepsFullContext: boolean;
   summaryFailedAtTokens: number | undefined;
-  pinned: ReadonlySet<number>;
 }
 
-export type Decision = { reason: string; numbers: Record<string, number> } & (
-  { move: "carryOn" | "swap" | "summarise" | "makeRoom" } | { move: "prune"; plan: Draft<"prune"> }
-);
+export type Decision =
+  | PruneDecision
+  | { move: "carryOn" | "swap" | "summarise" | "makeRoom"; reason: string; numbers: Record<string, number> };
 
 /** The size from which a summary is started, and why. Under "auto" it must pay as well. */
 export function summaryThreshold({ model, tier }: Outlook, settings: CompactionSettings): number | undefined {
@@ -85,35 +81,6 @@ function decideSummary(situation: Situation): Decision | undefined {
     : "more than compacting";
   const reason = `Carrying ${size} tokens for ${steps} more steps would cost ${prices}.`;
   return { move: "summarise", reason, numbers: { tokens, steps, carryUsd, compactUsd } };
-}
-
-export function decidePrune({
-  outlook,
-  settings,
-  pinned,
-}: Pick<Situation, "outlook" | "settings" | "pinned">): Extract<Decision, { move: "prune" }> | undefined {
-  const { tokens, warmth, change } = outlook;
-  const coldSize = settings["compaction.coldWorkingSize"];
-  const rebuildsAnyway = (hasExpired(warmth) || change !== undefined) && tokens >= coldSize;
-  const [output, images] = [prunableTokens(outlook), imageCount(outlook)];
-  const outputTrigger = Math.min(settings["pruning.toolOutputBudget"], rebuildsAnyway ? coldSize / 2 : Infinity);
-  const imageBudget = imagesTooHeavy(outlook) ? images - 1 : settings["pruning.imageBudget"];
-  const [prunesOutput, evictsImages] = [settings["pruning.toolOutput"], settings["pruning.images"]];
-  const overBudget = (prunesOutput && output > outputTrigger) || (evictsImages && images > imageBudget);
-  if (!overBudget && !rebuildsAnyway) return undefined;
-  // Once the prefix breaks, both kinds go down to half, so that the other does not break it again soon.
-  const targets = {
-    toolOutputTokens: prunesOutput ? outputTrigger / 2 : Infinity,
-    images: evictsImages ? Math.floor(imageBudget / 2) : Infinity,
-  };
-  const plan = planPrune(outlook, targets, pinned);
-  const isLargeBatch =
-    plan &&
-    (plan.tokensFreed >= outputTrigger / 4 ||
-      (plan.images.length + plan.results.length >= imageBudget / 4 && images > imageBudget));
-  if (!plan || !(rebuildsAnyway || isLargeBatch)) return undefined;
-  const reason = rebuildsAnyway ? "The cache has to be written again anyway." : "Old output has passed its budget.";
-  return { move: "prune", plan, reason, numbers: { tokens, toolOutputTokens: output, images } };
 }
 
 export function decide(situation: Situation): Decision {

@@ -7,8 +7,6 @@ import type { Draft } from "../conversation/records.ts";
 
 /** A stub saves little on a smaller result. */
 const MIN_RESULT_BYTES = 600;
-/** Providers refuse a request past 32 MB (20 on Gemini), whatever its tokens. */
-const MAX_IMAGE_FILE_BYTES = 14 * 2 ** 20;
 
 export interface PruneTargets {
   /** How much tool output, and how many images, may stay. */
@@ -24,9 +22,6 @@ export const prunableTokens = ({ prompt, density }: Outlook): number =>
   Math.round(sum(prompt.messages.filter(isPrunable), messageBytes) * density);
 
 export const imageCount = ({ prompt }: Outlook): number => sum(prompt.messages, (message) => imagesOf(message).length);
-
-export const imagesTooHeavy = ({ prompt }: Outlook): boolean =>
-  sum(prompt.messages.flatMap(imagesOf), ({ bytes }) => bytes) > MAX_IMAGE_FILE_BYTES;
 
 /** Oldest first. Undefined where there is nothing to take. */
 export function planPrune(

@@ -13,7 +13,7 @@ export const compactionSettings = z.object({
   "pruning.toolOutput": z.boolean().default(true),
   "pruning.toolOutputBudget": tokens.default(150_000),
   "pruning.images": z.boolean().default(true),
-  "pruning.imageBudget": tokens.default(20),
+  "pruning.imageBudget": tokens.default(100),
 });
 
 export type CompactionSettings = z.infer<typeof compactionSettings>;

@@ -35,8 +35,9 @@ export const shell: Tool = defineTool({
     const { jobs, permit, watchingFiles } = context;
     if (command) {
       await permit({ kind: "command", command });
-      const [outcome, changes] = await watchingFiles(() =>
-        follow(jobs.start(command), wait ?? DEFAULT_WAIT_SECONDS, context),
+      const [outcome, changes] = await watchingFiles(
+        () => follow(jobs.start(command), wait ?? DEFAULT_WAIT_SECONDS, context),
+        command,
       );
       return { ...outcome, changes };
     }

@@ -24,8 +24,8 @@ export interface ToolContext {
   /** Returns once the action is allowed, and throws if it is not. */
   permit: (action: Action) => Promise<void>;
   onOutput: (text: string) => void;
-  /** Runs something that may change any file, and tells which it changed. */
-  watchingFiles: <Result>(run: () => Promise<Result>) => Promise<[Result, FileChange[]]>;
+  /** Runs something that may change any file, and tells which it changed. A shell line may show that it changes none. */
+  watchingFiles: <Result>(run: () => Promise<Result>, command?: string) => Promise<[Result, FileChange[]]>;
   delegate: (prompt: string, forked: boolean) => Promise<Outcome>;
 }
 

@@ -137,6 +137,17 @@ describe("the prefix", () => {
     assert.equal(s.last.blocks.filter(({ type }) => type === "image").length, 5);
   });
 
+  for (const [kind, side, left] of [
+    ["small", 40, 25],
+    ["too large for a request with many", 2001, 14],
+  ]) {
+    it(`keeps ${left} of 25 images on a warm cache if the first is ${kind}`, async () => {
+      const s = await scene();
+      for (let turn = 0; turn < 25; turn++) await s.say("Look", { images: [png(turn === 0 ? side : 40, 30, turn)] });
+      assert.equal(s.last.blocks.filter(({ type }) => type === "image").length, left);
+    });
+  }
+
   it("takes AGENTS.md into the system prompt, and changed and nested ones as appended messages", async () => {
     const s = await scene({
       files: { "AGENTS.md": "Use tabs.", "CLAUDE.md": "Unread.", "lib/claude.md": "Lib rule.", "lib/a.txt": "a" },

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { planRestore, restore } from "../../src/agent/restore.ts";
 import { calling, editing, running, scene } from "../support/scene.ts";
 
@@ -72,6 +74,17 @@ describe("rewind", () => {
     await s.say("Again");
     assert.match(s.prompt, /put these files back to an earlier version:\n.*a\.txt/);
     assert.equal(s.labels.at(-1), "hit");
+  });
+
+  it("looks over the workspace only for a command that can change it, and then sees every change", async () => {
+    const s = await scene({ files: { "a.txt": "a" }, host: { watchesCommands: true } });
+    const changedBy = async (command) => (await s.play(running(command))).changes?.map(({ path }) => basename(path));
+    assert.equal(await changedBy("cat a.txt | wc -c && ls"), undefined);
+    assert.equal(existsSync(join(dirname(s.conversation.path), "snapshots-0")), false);
+    assert.equal(await changedBy("true"), undefined);
+    assert.deepEqual(await changedBy("cat a.txt > b.txt"), ["b.txt"]);
+    assert.deepEqual(await changedBy("echo $(rm a.txt)"), ["a.txt"]);
+    assert.deepEqual(await changedBy("ls | tee b.txt"), ["b.txt"]);
   });
 
   it("knows when restoring would overwrite the user's own edits, later or in between", async () => {

@@ -61,6 +61,14 @@ export function isAllowed(line: string, rules: readonly string[], posix: boolean
   return plainCommands(line, posix)?.every((words) => rules.some((rule) => matches(rule, words))) ?? false;
 }
 
+/** Commands that change no file. They still ask, since they can read any. */
+const ONLY_LOOK = [
+  ..."cat cd diff du echo grep head ls pwd rg stat tail wc which".split(" "),
+  ..."blame diff grep log ls-files show status".split(" ").map((subcommand) => `git ${subcommand}`),
+];
+
+export const onlyLooks = (line: string, posix: boolean): boolean => isAllowed(line, ONLY_LOOK, posix);
+
 /** The rule to offer for a single plain command: its name, and its subcommand if it has one. */
 export function suggestedRule(line: string, posix: boolean): string | undefined {
   const [[name, second, third] = [], ...others] = plainCommands(line, posix) ?? [];

@@ -19,6 +19,8 @@ const isFileOrAbsent = (mode: string): boolean => mode.startsWith("100") || mode
 
 export class ChangeWatcher {
   private ready: Promise<unknown> | undefined;
+  /** What the index holds, as a tree. */
+  private tree: string | undefined;
   private lastSnapshot: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -31,11 +33,13 @@ export class ChangeWatcher {
     // One at a time, since they share an index.
     const snapshot = Promise.allSettled([this.lastSnapshot]).then(async () => {
       await (this.ready ??= this.initialise());
+      const known = this.tree;
+      this.tree = undefined;
       // Status 1 only says that some file was unreadable.
-      await this.git("add", "--all", "--ignore-errors").catch((error: unknown) => {
+      const added = await this.git("add", "--all", "--ignore-errors", "--verbose").catch((error: unknown) => {
         if ((error as { code?: unknown }).code !== 1) throw error;
       });
-      return String(await this.git("write-tree")).trim();
+      return (this.tree = known && added?.length === 0 ? known : String(await this.git("write-tree")).trim());
     });
     this.lastSnapshot = snapshot;
     return snapshot;

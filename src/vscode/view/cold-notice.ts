@@ -1,7 +1,7 @@
 import { coldUsd, type Outlook } from "../../cache/outlook.ts";
 import { hasExpired } from "../../cache/warmth.ts";
 import { checkpointFor } from "../../compaction/checkpoint.ts";
-import { decidePrune } from "../../compaction/policy.ts";
+import { decidePrune } from "../../compaction/prune-policy.ts";
 import type { CompactionSettings } from "../../compaction/settings.ts";
 import type { Facts } from "../../conversation/facts.ts";
 import { formatTokens, formatUsd } from "../../conversation/format.ts";
