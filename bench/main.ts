@@ -1,12 +1,16 @@
 // `npm run bench -- [--seed N] [PART…]` prints the tables of docs/benchmarks.md.
 import { parseArgs } from "node:util";
+import { activation } from "./activation.ts";
+import { conversations } from "./conversations.ts";
 import { bills, settings } from "./cost.ts";
-import { conversations, workspaces } from "./editor.ts";
 import { fiveWays } from "./five-ways.ts";
 import { headless } from "./headless.ts";
 import { lookups } from "./lookups.ts";
+import { workspaces } from "./workspaces.ts";
 
-const PARTS = new Map(Object.entries({ bills, fiveWays, settings, headless, lookups, conversations, workspaces }));
+const PARTS = new Map(
+  Object.entries({ bills, fiveWays, settings, headless, lookups, activation, conversations, workspaces }),
+);
 
 const { values, positionals } = parseArgs({
   options: { seed: { type: "string", default: "1" } },

@@ -8,7 +8,7 @@ const shared = { bundle: true, minify: true, metafile: true, logLevel: "warning"
 
 rmSync("dist", { recursive: true, force: true });
 const builds = await Promise.all([
-  // The editor takes some 60 ms to load even the smallest ES module, so activation is a CommonJS file of its own.
+  // The editor loads CommonJS sooner than an ES module, so activation is a CommonJS file of its own.
   build({
     ...shared,
     entryPoints: ["src/vscode/extension.ts"],

@@ -1,4 +1,4 @@
-// Takes the pictures in docs/images from a real editor. Every theme, narrow and wide, goes to test-results/ as well.
+// Takes the README's picture from a real editor. Every theme, narrow and wide, goes to test-results/ as well.
 import { copyFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Rig } from "../simulator/rig.ts";
@@ -13,7 +13,6 @@ import { PROJECT } from "./tools.ts";
 const MINUTE_MS = 60_000;
 const SHOTS = join(PROJECT, "test-results/screenshots");
 const THEMES = { dark: "Dark Modern", light: "Light Modern", contrast: "Dark High Contrast" };
-const PUBLISHED = { "dark-wide": "simmer", "dark-approval": "approval" };
 
 /** A morning's work: the minutes before each message, and how many logs it has the model read. */
 const TURNS: [minutes: number, message: string, logs: number][] = [
@@ -49,7 +48,8 @@ const workbench = await Workbench.open(profile, 1.5);
 const { page } = workbench;
 
 async function shoot(name: string, width?: number): Promise<void> {
-  await page.mouse.move(700, 10);
+  await page.mouse.move(200, 10);
+  await page.locator(".part.statusbar").blur();
   await page.waitForTimeout(1000);
   const clip = width ? { x: 0, y: 0, height: page.viewportSize()?.height ?? 0, width } : undefined;
   await page.screenshot({ path: join(SHOTS, `${name}.png`), clip });
@@ -66,14 +66,16 @@ async function inEachTheme(name: string, width?: number): Promise<void> {
 
 try {
   const chat = await workbench.openChat();
+  await page.setViewportSize({ width: 1360, height: 930 });
   await workbench.resizeSidebar(380);
+  await shoot("welcome");
   await workbench.command("Simmer: History");
   await workbench.pick("Customers report");
   await chat.locator(".row").first().waitFor();
   replies.push(...FIX.slice(0, -1), { text: "`src/cart.js:2` now counts quantities, and both checks pass." });
   await say(chat, "Find the cause and fix it.");
   await page.getByRole("tab", { name: "cart.js (proposed)" }).waitFor();
-  await shoot("dark-approval");
+  await shoot("approval");
   for (const name of ["Accept", "Allow"]) await chat.getByRole("button", { name, exact: true }).click();
   await chat.getByText("both checks pass").waitFor();
 
@@ -85,7 +87,9 @@ try {
   await workbench.resizeSidebar(250);
   await inEachTheme("narrow-chat", 300);
   await workbench.command("Focus on Cache View");
-  await page.getByRole("button", { name: "Chat Section" }).click();
+  await workbench.view("cache");
+  await shoot("both-views", 300);
+  await page.locator(".pane-header .title", { hasText: "Chat" }).click();
   await inEachTheme("narrow", 300);
 } finally {
   await workbench.close();
@@ -94,6 +98,5 @@ try {
 }
 
 mkdirSync(join(PROJECT, "docs/images"), { recursive: true });
-for (const [shot, name] of Object.entries(PUBLISHED))
-  copyFileSync(join(SHOTS, `${shot}.png`), join(PROJECT, `docs/images/${name}.png`));
+copyFileSync(join(SHOTS, "dark-wide.png"), join(PROJECT, "docs/images/simmer.png"));
 console.log(`The screenshots are in ${SHOTS}.`);

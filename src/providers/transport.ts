@@ -24,7 +24,9 @@ export function transportFor({ endpoint, key, cloud }: Connection, cacheKey?: st
   if (key) own.push(KEY_HEADERS[endpoint.dialect](key));
   return (url, init) => {
     const fromSdk = [...new Headers(init?.headers)].filter(([name]) => passed.includes(name));
+    // Given a string, `fetch` copies it twice more, and the body is the whole conversation.
+    const body = typeof init?.body === "string" ? Buffer.from(init.body) : init?.body;
     // A redirect would carry the key's header to wherever it points.
-    return fetch(url, { ...init, headers: [...fromSdk, ...own], redirect: "error" });
+    return fetch(url, { ...init, body, headers: [...fromSdk, ...own], redirect: "error" });
   };
 }

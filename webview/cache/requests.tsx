@@ -87,7 +87,9 @@ export function Requests({ entries }: { entries: Entry[] }): JSX.Element {
     <section ref={section} aria-label="Requests">
       <div class="line heading">
         <h2 class="grow">
-          {count < entries.length ? `Requests ${start + 1}–${start + count} of ${entries.length}` : "Requests"}
+          {count < entries.length
+            ? `${width.value > 320 ? "Requests " : ""}${start + 1}–${start + count} of ${entries.length}`
+            : "Requests"}
         </h2>
         {(["tokens", "dollars"] as const).map((one) => (
           <button key={one} class="quiet unit" aria-pressed={unit.value === one} onClick={() => (unit.value = one)}>
