@@ -40,6 +40,7 @@ export async function bills(seed: number): Promise<void> {
       usd(played.usd),
       usd(bestPeerUsd),
       usd(played.floorUsd),
+      `${Math.round((100 * (played.usd - played.floorUsd)) / (bestPeerUsd - played.floorUsd))}%`,
       percent(hitRate(played.requests)),
       summaries.length > 0 ? `${summaries.length} at ${percent(hitRate(summaries))}` : "none",
       rereadShare(played),
@@ -48,7 +49,15 @@ export async function bills(seed: number): Promise<void> {
       played.rejected + played.cutResults,
     ];
   });
-  const header = ["Workload, model", "Bill", "Best peer (recorded)", "Floor", "Hit rate", "Summaries"];
+  const header = [
+    "Workload, model",
+    "Bill",
+    "Best peer (recorded)",
+    "Floor",
+    "Overhead against the peer's",
+    "Hit rate",
+    "Summaries",
+  ];
   printTable("Simulated bills", [...header, "Rereads", "Messages kept", "Stalled", "Rejected or cut"], rows);
 }
 

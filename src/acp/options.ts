@@ -1,10 +1,9 @@
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { parse, type ParseError } from "jsonc-parser";
 import { defaultChoice } from "../agent/setup.ts";
 import { parseSettings, type Settings } from "../agent/settings.ts";
 import { PROVIDERS } from "../providers/endpoints.ts";
-import { decodeText, withoutBom } from "../tools/files/text.ts";
+import { parseJsonc } from "../tools/files/jsonc.ts";
 
 export const USAGE = `Usage: simmer-acp [--provider NAME] [--model ID] [--effort LEVEL] [--settings FILE]
 
@@ -15,10 +14,7 @@ Speaks the Agent Client Protocol on standard input and output.
 `;
 
 function settingsIn(path: string): Record<string, unknown> {
-  const errors: ParseError[] = [];
-  const values = parse(withoutBom(decodeText(readFileSync(path), path)), errors, { allowTrailingComma: true }) as
-    object | undefined;
-  if (errors.length > 0) throw new Error(`${path} is not valid JSON.`);
+  const values = parseJsonc(readFileSync(path), path);
   const own = Object.entries(values ?? {}).filter(([name]) => name.startsWith("simmer."));
   return Object.fromEntries(own.map(([name, value]) => [name.slice("simmer.".length), value as unknown]));
 }

@@ -23,12 +23,20 @@ function occurrences(text: string, wanted: string): Span[] {
   return spans;
 }
 
+function whyNotFound(text: string, wanted: string): string {
+  const [bareText = "", bareWanted] = [text, wanted].map((one) => one.replace(/\s+/g, ""));
+  const cause =
+    bareWanted && bareText.includes(bareWanted)
+      ? "It differs only in white space, such as tabs or spaces at the end of a line"
+      : "It may have changed";
+  return `old_text is not in the file. ${cause}: read it again, and copy the text exactly.`;
+}
+
 /** Only the matched characters change. New lines end as the lines that they replace do. */
 export function replaceText(text: string, oldText: string, newText: string, all: boolean): string {
   const wanted = normalised(oldText);
   const spans = wanted ? occurrences(text, wanted) : [];
-  if (spans.length === 0)
-    throw new Error("old_text is not in the file. It may have changed: read it again, and copy the text exactly.");
+  if (spans.length === 0) throw new Error(whyNotFound(text, wanted));
   if (spans.length > 1 && !all)
     throw new Error(`old_text occurs ${spans.length} times. Add surrounding lines, or set all.`);
   const lines = normalised(newText).split("\n");

@@ -32,10 +32,14 @@ function matchIn(line: string): Hit | undefined {
   const { type, data } = JSON.parse(line) as JsonLine;
   if (type !== "match") return undefined;
   const bytes = bufferOf(data.lines);
-  const position = bytes.toString("utf8", 0, data.submatches[0]?.start ?? 0).length;
-  const text = bytes.toString().trimEnd();
+  const start = data.submatches[0]?.start ?? 0;
+  // To ripgrep a lone CR ends no line, and to `read` it does.
+  const linesBefore = bytes.toString("utf8", 0, start).split("\r");
+  const before = linesBefore.pop() ?? "";
+  const position = before.length;
+  const text = (before + bytes.toString("utf8", start).split("\r", 1).join("")).trimEnd();
   const shown = text.length > 2 * EXCERPT_RADIUS ? excerpt(text, position, EXCERPT_RADIUS) : text;
-  return { path: bufferOf(data.path).toString(), suffix: `:${data.line_number}: ${shown}` };
+  return { path: bufferOf(data.path).toString(), suffix: `:${data.line_number + linesBefore.length}: ${shown}` };
 }
 
 async function scopeOf(

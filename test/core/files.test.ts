@@ -55,6 +55,11 @@ describe("edit", () => {
     assert.deepEqual(s.questions, []);
   });
 
+  it("says so when the text differs only in white space", () => {
+    assert.throws(() => replaceText("a;  \n\tb;\n", "a;\n  b;", "c;", false), /differs only in white space/);
+    assert.throws(() => replaceText("a;\nb;\n", "a;\nx;", "c;", false), /may have changed/);
+  });
+
   it("keeps what the user saves during the approval, or raises a conflict", async () => {
     const s = await scene({ files: { "a.txt": "one\nnine\n" } });
     const savingMeanwhile = (text) => () => (s.write({ "a.txt": text }), { allowed: true });
@@ -152,6 +157,14 @@ describe("search", () => {
     assert.equal((await s.play(searching({ pattern: "needle = 1;$" }))).text, "src/a.ts:2: const Needle = 1;");
     assert.equal((await s.play(searching({ glob: "*.TS" }))).text, "src/a.ts");
     assert.match((await s.play(searching({ pattern: "(" }))).text, /unclosed group/);
+  });
+
+  it("gives the same line whatever the line ends", async () => {
+    const s = await scene();
+    for (const end of ["\n", "\r\n", "\r"]) {
+      s.write({ "a.txt": ["é one", "two", "the needle here", "four", ""].join(end) });
+      assert.equal((await s.play(calling("search", { pattern: "needle" }))).text, "a.txt:3: the needle here");
+    }
   });
 
   it("gives bounded text around a match in a 3 MB line, marked as cut", async () => {

@@ -1,9 +1,8 @@
 import { join } from "node:path";
-import { parse, printParseErrorCode, type ParseError } from "jsonc-parser";
 import * as z from "zod";
 import type { Environment } from "../../providers/connection.ts";
 import { diskFiles } from "../files/files.ts";
-import { decodeText, normalised } from "../files/text.ts";
+import { parseJsonc } from "../files/jsonc.ts";
 import { withoutKeys } from "../shell/launch.ts";
 
 export const WORKSPACE_CONFIG_FILES = [".mcp.json", "mcp.json", ".vscode/mcp.json"];
@@ -32,15 +31,9 @@ export type ServerConfig = Omit<z.infer<typeof server>, "disabled"> & { name: st
 export async function readServers(folder: string, name: string, cwd: string): Promise<ServerConfig[]> {
   const path = join(folder, name);
   const bytes = await diskFiles.read(path);
-  const text = bytes ? normalised(decodeText(bytes, path)) : "";
-  if (!text.trim()) return [];
-  const errors: ParseError[] = [];
-  const parsed = configFile.safeParse(parse(text, errors, { allowTrailingComma: true }));
-  const [error] = errors;
-  if (error)
-    throw new Error(
-      `${path}, line ${text.slice(0, error.offset).split("\n").length}: ${printParseErrorCode(error.error)}.`,
-    );
+  const content = bytes && parseJsonc(bytes, path);
+  if (content === undefined) return [];
+  const parsed = configFile.safeParse(content);
   if (!parsed.success) throw new Error(`${path}: ${z.prettifyError(parsed.error)}`);
   return Object.entries({ ...parsed.data.servers, ...parsed.data.mcpServers }).flatMap(
     ([serverName, { disabled, ...config }]) => (disabled ? [] : [{ ...config, name: serverName, cwd }]),
