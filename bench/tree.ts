@@ -25,4 +25,6 @@ export function plantTree(root: string, count: number): void {
   ]) {
     execFileSync("git", [...settings.flatMap((setting) => ["-c", setting]), ...args], { cwd: root });
   }
+  // Or writing the tree to disk would compete with what is measured.
+  execFileSync("sync");
 }

@@ -2,6 +2,7 @@
 // The headless entry: the same agent, over the Agent Client Protocol on standard input and output.
 import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
+import { setFlagsFromString } from "node:v8";
 import * as acp from "@agentclientprotocol/sdk";
 import envPaths from "env-paths";
 import manifest from "../../package.json" with { type: "json" };
@@ -106,6 +107,9 @@ async function serve(settings: Settings): Promise<void> {
   await Promise.race([connection.closed, signalled]);
   await Promise.allSettled([...sessions.values()].map((session) => session.close()));
 }
+
+// Each step leaves a whole request behind as garbage, which V8 would otherwise let pile up to twice the memory.
+setFlagsFromString("--optimize-for-size");
 
 try {
   const settings = settingsFromArguments(process.argv.slice(2));

@@ -31,6 +31,11 @@ export async function runRipgrep(
     lines.close();
     child.stdout.destroy();
   });
+  // Left alone, Node reads megabytes of a full pipe before anything else gets a turn.
+  child.stdout.on("data", () => {
+    child.stdout.pause();
+    setImmediate(() => child.stdout.resume());
+  });
   const [complaint] = await Promise.all([text(child.stderr), once(child, "close")]);
   if (child.exitCode === 2 && complaint && !child.killed) throw new Error(complaint.trim());
 }
