@@ -5,7 +5,6 @@ export const effort = z.enum(["default", "low", "medium", "high", "xhigh", "max"
 export type Effort = z.infer<typeof effort>;
 
 export const retention = z.enum(["long", "short", "off"]);
-export type Retention = z.infer<typeof retention>;
 
 const toolDeclaration = z.object({
   name: z.string(),

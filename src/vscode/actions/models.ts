@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { priceOfSwitch, type Choice } from "../../agent/setup.ts";
 import { formatTokens, formatUsd } from "../../conversation/format.ts";
-import { listedModels } from "../../providers/catalogue.ts";
+import { CATALOGUE_DATE, listedModels } from "../../providers/catalogue.ts";
 import { servedModels } from "../../providers/discovery.ts";
 import { endpointOf } from "../../providers/endpoints.ts";
 import type { Model } from "../../providers/model.ts";
@@ -76,7 +76,10 @@ export async function chooseModelOf(app: App, provider: string): Promise<void> {
   const { editor } = app;
   const present = app.session.agent.engine.setups.choice;
   const items = modelItems(app, provider, provider === present.provider ? present.model : undefined);
-  const picked = await vscode.window.showQuickPick(items, { title: `Model from ${endpointOf(provider).label}` });
+  const picked = await vscode.window.showQuickPick(items, {
+    title: `Model from ${endpointOf(provider).label}`,
+    placeHolder: `Listed prices are those of ${CATALOGUE_DATE}`,
+  });
   if (picked === OTHER_PROVIDER) {
     const other = await pickProvider(editor, provider);
     if (other && (!(await editor.keys.check(other)) || (await askForKey(editor, other))))
