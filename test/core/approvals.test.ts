@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
-import { symlinkSync } from "node:fs";
+import { realpathSync, symlinkSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { writeFiles } from "../../simulator/rig.ts";
 import { isAllowed, suggestedRule } from "../../src/tools/approval/commands.ts";
+import { Workspace } from "../../src/tools/files/workspace.ts";
 import { calling, editing, reading, running, scene } from "../support/scene.ts";
 
 async function refusing(options = {}) {
@@ -47,6 +49,13 @@ describe("approvals", () => {
       assert.ok(await s.asks(reply), JSON.stringify(reply));
     }
     assert.doesNotMatch((await s.play(calling("search", { pattern: "private" }))).text, /private/);
+  });
+
+  it("name the home folder in full when no folder is open", async () => {
+    const s = await scene({ host: { workspace: await Workspace.at([]) } });
+    s.answer = () => ({ allowed: false });
+    await s.play(calling("search", { pattern: "x" }));
+    assert.equal(s.questions[0].title, `Read ${realpathSync(homedir())}`);
   });
 
   it("are needed for secret files, under any name, and search leaves those out", async () => {

@@ -41,7 +41,10 @@ export class Workspace {
   }
 
   nameOf(path: string): string {
-    return isWithin(this.cwd, path) ? relative(this.cwd, path).replaceAll(sep, "/") || "." : path;
+    // With no folder open, "." would hide that it stands for the home folder.
+    return this.roots.length > 0 && isWithin(this.cwd, path)
+      ? relative(this.cwd, path).replaceAll(sep, "/") || "."
+      : path;
   }
 
   async locate(given: string): Promise<Place> {

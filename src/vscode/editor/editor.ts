@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import { defaultUserFolder, type Host } from "../../agent/host.ts";
 import { Directory } from "../../providers/directory.ts";
@@ -12,9 +13,12 @@ import { Problems } from "./problems.ts";
 import { findRipgrep } from "./ripgrep.ts";
 import { EditorSettings } from "./settings.ts";
 
+/** A workspace file may name a folder that is gone. */
 const openedFolders = (): Promise<Workspace> =>
   Workspace.at(
-    (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file").map(({ uri }) => uri.fsPath),
+    (vscode.workspace.workspaceFolders ?? [])
+      .filter(({ uri }) => uri.scheme === "file" && existsSync(uri.fsPath))
+      .map(({ uri }) => uri.fsPath),
   );
 
 /** What the editor provides to every conversation of a window. */
@@ -37,16 +41,13 @@ export class Editor {
     this.keys = new Keys(context.secrets, this.settings, onChange);
     this.directory = new Directory(() => ({ ...this.keys.sources, overrides: this.settings.current.models }));
     this.mcp = new McpServers(context.workspaceState, () => this.workspace, onChange);
-    const onFolders = vscode.workspace.onDidChangeWorkspaceFolders(async () => {
-      this.workspace = await openedFolders();
-      await this.mcp.reload();
-    });
+    const onFolders = vscode.workspace.onDidChangeWorkspaceFolders(() => this.readFolders());
     context.subscriptions.push(this.settings, this.keys, this.mcp, this.documents, onFolders);
   }
 
   static async open(context: vscode.ExtensionContext, onChange: () => void): Promise<Editor> {
-    const editor = new Editor(context, await openedFolders(), onChange);
-    await editor.mcp.reload();
+    const editor = new Editor(context, await Workspace.at([]), onChange);
+    await editor.readFolders();
     return editor;
   }
 
@@ -71,6 +72,11 @@ export class Editor {
       openFiles: () => this.openFiles(),
       newProblems: () => problems.sinceChanges(),
     };
+  }
+
+  private async readFolders(): Promise<void> {
+    this.workspace = await openedFolders();
+    await this.mcp.reload();
   }
 
   private openFiles(): string[] {
