@@ -22,6 +22,12 @@ describe("a workspace of several roots, one of them gone", function () {
     const reloaded = e.page.waitForEvent("load");
     await e.page.locator(".part.editor").getByText("Open Workspace", { exact: true }).click();
     await reloaded;
+    // code-server often opens a workspace file with no folders at first, in its own Explorer too. A reload has them.
+    const secondRoot = e.page.getByRole("treeitem", { name: "routes.txt" });
+    const noFolders = e.page.getByText("You have not yet added a folder");
+    await secondRoot.or(noFolders).waitFor();
+    if (await noFolders.isVisible()) await e.page.reload();
+    await secondRoot.waitFor();
     e.chat = await e.workbench.openChat();
 
     const url = await serve((_, response) => response.setHeader("content-type", "text/html").end("<p>A <b>page</b>"));
