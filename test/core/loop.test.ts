@@ -121,6 +121,7 @@ describe("the loop", () => {
     s.host.directory = new Directory(() => ({ environment, baseUrls: {}, overrides: {} }));
     await s.restart();
     await assert.rejects(s.say("Hello"), /No API key is set.*Set API key.*ANTHROPIC_API_KEY/);
+    assert.deepEqual(s.logged("request"), []);
     assert.deepEqual(s.requests, []);
   });
 

@@ -91,9 +91,11 @@ for (const [provider, endpoint] of [
       const s = await onLlama(provider, SUMMARY, { models: { tiny: { window: 100_000 } } });
       for (let turn = 0; turn < 4; turn++)
         assert.equal(await s.say("Look", { attachments: [{ label: "notes", text: prose(2200, turn) }] }), "end");
-      assert.match(
-        s.logged("response").find(({ error }) => error).error,
-        /too long.*exceeds the available context size/,
+      // The chat overflows, and so does its fork. The standalone summary then fits.
+      const errors = s.logged("response").flatMap(({ error }) => error ?? []);
+      assert.deepEqual(
+        errors.map((text) => /too long.*exceeds the available context size/.test(text)),
+        [true, true],
       );
       assert.equal(s.logged("checkpoint").length, 1);
     });
