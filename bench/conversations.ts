@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { FrameLocator } from "playwright-core";
 import type { Profile } from "../scripts/editor/profile.ts";
 import { storeIn } from "../scripts/editor/stored.ts";
-import { say, type Workbench } from "../scripts/editor/workbench.ts";
+import { messageBox, say, type Workbench } from "../scripts/editor/workbench.ts";
 import { prose } from "../simulator/samples.ts";
 import { Simulator, type Scripted } from "../simulator/server.ts";
 import { inEditor, paintOf, SETTLE_MS } from "./editor.ts";
@@ -81,7 +81,7 @@ async function longConversation(messages: number, seed: number): Promise<string[
     const chatPaint = await opening(workbench, chat, ".row");
     const whileStreaming = await longTasks(chat, async () => {
       await say(chat, "Explain it at length.");
-      await chat.getByRole("textbox", { name: "Message", exact: true }).pressSequentially(prose(60), { delay: 40 });
+      await messageBox(chat).pressSequentially(prose(60), { delay: 40 });
       await chat.locator(".row:not([aria-busy])", { hasText: "The end." }).waitFor();
     });
     await workbench.command("Simmer: Open cache panel in a tab");

@@ -1,7 +1,7 @@
 // Steps and mentions through the sidebar, in workspaces of growing size.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Profile } from "../scripts/editor/profile.ts";
-import { say } from "../scripts/editor/workbench.ts";
+import { messageBox, say } from "../scripts/editor/workbench.ts";
 import { writeFiles } from "../simulator/rig.ts";
 import { COMMANDS, inEditor, paintOf } from "./editor.ts";
 import { Pacer } from "./pace.ts";
@@ -25,7 +25,7 @@ async function largeWorkspace(files: number, seed: number): Promise<string[]> {
     };
     const stepsMs = await inTurn(COMMANDS, (command) => pacer.msPerStep(turn, command));
     const mentionMs = await timed(async () => {
-      await chat.getByRole("textbox", { name: "Message", exact: true }).fill("@srcneedle");
+      await messageBox(chat).fill("@srcneedle");
       await paintOf(chat, "[role=option][aria-selected=true]");
     });
     if (!NEEDLE.path.endsWith(await chat.locator("#suggestion-0 span").nth(1).innerText()))

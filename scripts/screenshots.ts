@@ -3,8 +3,8 @@ import { copyFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Rig } from "../simulator/rig.ts";
 import type { Scripted } from "../simulator/server.ts";
-import { LOG_COUNT, SAMPLE_FILES } from "./demo/project.ts";
-import { DEMO_BANNER, FIX, read, SUMMARY } from "./demo/script.ts";
+import { SAMPLE_FILES } from "./demo/project.ts";
+import { DEMO_BANNER, FIX, readDay, SUMMARY } from "./demo/script.ts";
 import { Profile } from "./editor/profile.ts";
 import { storeIn } from "./editor/stored.ts";
 import { say, Workbench } from "./editor/workbench.ts";
@@ -33,8 +33,7 @@ const rig = await new Rig({
 let day = 0;
 for (const [minutes, message, logs] of TURNS) {
   await rig.idle(minutes * MINUTE_MS);
-  for (let count = 0; count < logs; count++)
-    replies.push({ calls: [read(`logs/day-${(day++ % LOG_COUNT) + 1}.log`)], outputTokens: 120 });
+  for (let count = 0; count < logs; count++) replies.push({ calls: [readDay(day++)], outputTokens: 120 });
   replies.push({ text: "Orders with more than one of an item are charged too little." });
   await rig.say(message);
   await rig.settle();

@@ -13,7 +13,8 @@ export const SUMMARY = `<summary>
 **Next:** the remaining logs.
 </summary>`;
 
-export const read = (path: string): ScriptedCall => ({ name: "read", input: { path } });
+const read = (path: string): ScriptedCall => ({ name: "read", input: { path } });
+export const readDay = (day: number): ScriptedCall => read(`logs/day-${(day % LOG_COUNT) + 1}.log`);
 
 const todos = (done: number): ScriptedCall => ({
   name: "todo",
@@ -57,7 +58,7 @@ export function demoScript(msPerEvent: number): Script {
   const steps = [...FIX];
   let day = 0;
   const reviewLogs = (): Scripted[] => [
-    ...Array.from({ length: LOGS_PER_TURN }, () => ({ calls: [read(`logs/day-${(day++ % LOG_COUNT) + 1}.log`)] })),
+    ...Array.from({ length: LOGS_PER_TURN }, () => ({ calls: [readDay(day++)] })),
     {
       text: `I read ${LOGS_PER_TURN} more logs and found no wrong totals. Send another message to go on. Simmer compacts from the warm cache once that pays.`,
     },

@@ -105,7 +105,9 @@ export class Workbench {
   }
 }
 
+export const messageBox = (chat: FrameLocator): Locator => chat.getByRole("textbox", { name: "Message", exact: true });
+
 export async function say(chat: FrameLocator, text: string): Promise<void> {
-  await chat.getByRole("textbox", { name: "Message", exact: true }).fill(text);
+  await messageBox(chat).fill(text);
   await chat.getByRole("button", { name: "Send", exact: true }).click();
 }

@@ -40,8 +40,9 @@ export class CommandChanges {
 
   /** Looking over a large workspace takes far longer than most such commands do. */
   private async changesNothing(command: string | undefined): Promise<boolean> {
+    if (command === undefined) return false;
     const { onlyLooks } = await import("../tools/approval/commands.ts");
-    return command !== undefined && onlyLooks(command, isPosixShell(this.host.shell));
+    return onlyLooks(command, isPosixShell(this.host.shell));
   }
 
   private warn(what: string, error: unknown): never[] {

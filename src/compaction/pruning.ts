@@ -21,7 +21,7 @@ const isPrunable = (message: Message): boolean =>
 export const prunableTokens = ({ prompt, density }: Outlook): number =>
   Math.round(sum(prompt.messages.filter(isPrunable), messageBytes) * density);
 
-export const imageCount = ({ prompt }: Outlook): number => sum(prompt.messages, (message) => imagesOf(message).length);
+const imageCount = ({ prompt }: Outlook): number => sum(prompt.messages, (message) => imagesOf(message).length);
 
 /** Oldest first. Undefined where there is nothing to take. */
 export function planPrune(

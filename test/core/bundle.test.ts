@@ -2,10 +2,9 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { BUILT_ENTRY } from "../../simulator/headless-client.ts";
-import { PROJECT } from "../../scripts/tools.ts";
 import { headless, textOf } from "../support/headless.ts";
 import { calling, reading, running, scene } from "../support/scene.ts";
-import { serve } from "../support/serve.ts";
+import { MCP_SERVER, serve } from "../support/serve.ts";
 
 function withSettings(s, settings, ...flags) {
   s.write({ "settings.json": JSON.stringify(settings) });
@@ -37,9 +36,7 @@ describe("the built bundle", () => {
     const url = await serve((_, response) => response.setHeader("content-type", "text/html").end("<p>A <b>page</b>"));
     const client = await headless(s, {
       command: withSettings(s, { "simmer.alwaysAllow": ["echo"] }),
-      mcpServers: [
-        { name: "tools", command: process.execPath, args: [join(PROJECT, "test/fixtures/mcp-server.js")], env: [] },
-      ],
+      mcpServers: [{ name: "tools", command: process.execPath, args: [MCP_SERVER], env: [] }],
     });
     s.replies.push(reading(url), running("echo allowed"), calling("mcp__tools__shout", { text: "hey" }));
     await client.say("/release");

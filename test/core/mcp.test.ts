@@ -1,14 +1,12 @@
 import assert from "node:assert/strict";
-import { fileURLToPath } from "node:url";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { readServers } from "../../src/tools/mcp/config.ts";
 import { testServer } from "../fixtures/mcp-server.js";
 import { calling, scene } from "../support/scene.ts";
 import { until } from "../support/until.ts";
-import { serve } from "../support/serve.ts";
+import { MCP_SERVER, serve } from "../support/serve.ts";
 
-const PROGRAM = fileURLToPath(new URL("../fixtures/mcp-server.js", import.meta.url));
-const stdio = (delayMs = 0, env = {}) => ({ command: process.execPath, args: [PROGRAM, delayMs], env });
+const stdio = (delayMs = 0, env = {}) => ({ command: process.execPath, args: [MCP_SERVER, delayMs], env });
 const toolsOf = ({ raw }) => JSON.stringify(JSON.parse(raw).tools);
 
 async function use(s, mcpServers) {

@@ -4,8 +4,9 @@ import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { storeFolderOf } from "../../scripts/editor/stored.ts";
 import { png, prose } from "../../simulator/samples.ts";
-import { editorSuite, MCP_SERVER } from "../support/editor.ts";
+import { editorSuite } from "../support/editor.ts";
 import { calling, editing, held, reading, running } from "../support/scene.ts";
+import { MCP_SERVER } from "../support/serve.ts";
 import { until } from "../support/until.ts";
 
 const files = {

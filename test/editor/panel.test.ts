@@ -10,7 +10,6 @@ import { until } from "../support/until.ts";
 async function record(profile, settings, play) {
   const s = await new Scene({ settings }).start();
   await play(s);
-  s.clock.uninstall();
   storeIn(profile, s.conversation, 120 * MINUTE);
   await s.stop();
   return s;

@@ -3,13 +3,11 @@ import assert from "node:assert/strict";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Profile } from "../../scripts/editor/profile.ts";
-import { say, Workbench } from "../../scripts/editor/workbench.ts";
+import { messageBox, say, Workbench } from "../../scripts/editor/workbench.ts";
 import { PROJECT } from "../../scripts/tools.ts";
 import { Simulator } from "../../simulator/server.ts";
 import { queuedScript } from "./scene.ts";
 import { asRemote } from "./serve.ts";
-
-export const MCP_SERVER = join(PROJECT, "test/fixtures/mcp-server.js");
 
 export function editorSuite(suite, { prepare, opensChat = true, settings, ...options } = {}) {
   const { script, ...queues } = queuedScript();
@@ -21,7 +19,7 @@ export function editorSuite(suite, { prepare, opensChat = true, settings, ...opt
       return editor.simulator.requests.at(-1);
     },
     get input() {
-      return editor.chat.getByRole("textbox", { name: "Message", exact: true });
+      return messageBox(editor.chat);
     },
     button: (name) => editor.chat.getByRole("button", { name, exact: true }),
     file: (name) => readFileSync(join(editor.profile.root, name), "utf8"),

@@ -1,6 +1,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { fileURLToPath } from "node:url";
 import { afterTest } from "./hooks.ts";
+
+export const MCP_SERVER = fileURLToPath(new URL("../fixtures/mcp-server.js", import.meta.url));
 
 /** The same server, under an address that Simmer does not take for a local one, so that it needs a key. */
 export const asRemote = (url) => url.replace("127.0.0.1", "[::ffff:127.0.0.1]");
