@@ -4,6 +4,7 @@ import { writeFiles } from "../../simulator/rig.ts";
 import { editorSuite } from "../support/editor.ts";
 import { calling, reading } from "../support/scene.ts";
 import { serve } from "../support/serve.ts";
+import { until } from "../support/until.ts";
 
 describe("a workspace of several roots, one of them gone", function () {
   const folders = ["shop", "api", "gone"].map((name) => ({ path: `../${name}` }));
@@ -22,12 +23,14 @@ describe("a workspace of several roots, one of them gone", function () {
     const reloaded = e.page.waitForEvent("load");
     await e.page.locator(".part.editor").getByText("Open Workspace", { exact: true }).click();
     await reloaded;
-    // code-server often opens a workspace file with no folders at first, in its own Explorer too. A reload has them.
+    // code-server often opens a workspace file with no folders, in its own Explorer too. A later reload has them.
     const secondRoot = e.page.getByRole("treeitem", { name: "routes.txt" });
-    const noFolders = e.page.getByText("You have not yet added a folder");
-    await secondRoot.or(noFolders).waitFor();
-    if (await noFolders.isVisible()) await e.page.reload();
-    await secondRoot.waitFor();
+    const showsRoots = () =>
+      secondRoot.waitFor({ timeout: 10_000 }).then(
+        () => true,
+        () => e.page.reload().then(() => false),
+      );
+    await until(showsRoots, "the editor to open the workspace's folders", 60_000);
     e.chat = await e.workbench.openChat();
 
     const url = await serve((_, response) => response.setHeader("content-type", "text/html").end("<p>A <b>page</b>"));
