@@ -116,10 +116,15 @@ export class Rig {
     this.agent = new Agent(await this.store.open(this.conversation.id), this.host);
   }
 
-  async stop(): Promise<void> {
+  /** `inspect` runs once all is closed, while the files are still there. */
+  async stop(inspect?: () => void): Promise<void> {
     await Promise.all([this.agent.close(), this.host.mcp.close()]);
     this.simulator.stop();
     this.clock.uninstall();
-    rmSync(this.folder, { recursive: true, force: true });
+    try {
+      inspect?.();
+    } finally {
+      rmSync(this.folder, { recursive: true, force: true });
+    }
   }
 }

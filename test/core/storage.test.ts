@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import fs, { cpSync, existsSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import fs, { existsSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { dirname, join } from "node:path";
 import { png } from "../../simulator/samples.ts";
@@ -118,8 +118,8 @@ describe("the log", () => {
 describe("the stored conversation of format 1", () => {
   it("opens whole, and its next request extends the last one that was sent", async () => {
     const s = await scene();
-    cpSync(new URL("../fixtures/format-1", import.meta.url), join(s.store.folder, "stored"), { recursive: true });
-    const conversation = await s.store.open("stored");
+    s.addStored("format-1");
+    const conversation = await s.store.open("format-1");
     const lines = readFileSync(conversation.path, "utf8").trim().split("\n");
     assert.deepEqual(
       conversation.records.map((record) => JSON.stringify(record)),

@@ -45,7 +45,24 @@ describe("a subagent", () => {
     assertClose(s.conversation.spentUsd, s.simulator.usd);
   });
 
-  it("cannot start another, obeys the parent's mode, and reports the files that it changed", async () => {
+  for (const [mode, text, titles] of [
+    ["plan", "one", []],
+    ["ask", "two", ["Subagent: Edit a.txt"]],
+    ["acceptEdits", "two", []],
+  ]) {
+    it(`obeys the parent's mode, ${mode}, and not the setting`, async () => {
+      const s = await scene({ files: { "a.txt": "one" }, settings: { mode: mode === "ask" ? "acceptEdits" : "ask" } });
+      s.conversation.append({ type: "mode", mode });
+      await s.play(calling("task", { prompt: "Go" }), editing("a.txt", "one", "two"), { text: "Tried." });
+      assert.equal(s.file("a.txt"), text);
+      assert.deepEqual(
+        s.questions.map(({ title }) => title),
+        titles,
+      );
+    });
+  }
+
+  it("cannot start another, and reports the files that it changed", async () => {
     const s = await scene({ files: { "a.txt": "one" } });
     const result = await s.play(
       calling("task", { prompt: "Go" }),

@@ -1,9 +1,9 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Rig, writeFiles, type RigOptions } from "../../simulator/rig.ts";
 import { prose } from "../../simulator/samples.ts";
 import { Ledger } from "../../src/cache/ledger.ts";
-import { audit } from "./audit.ts";
+import { audit, logsIn, recordsIn } from "./audit.ts";
 import { afterTest } from "./hooks.ts";
 
 export const MINUTE = 60_000;
@@ -36,6 +36,7 @@ export function held(reply) {
 export class Scene extends Rig {
   replies;
   summaries;
+  earlierResponses = new Set();
   private filled = 0;
 
   constructor(options: Partial<RigOptions>) {
@@ -91,6 +92,19 @@ export class Scene extends Rig {
     writeFiles(this.root, files);
   }
 
+  /** Copies a fixture into the store, under its own name. */
+  addStored(name) {
+    const folder = join(this.store.folder, name);
+    cpSync(new URL(`../fixtures/${name}`, import.meta.url), folder, { recursive: true });
+    const logs = readdirSync(folder, { recursive: true }).filter((file) => file.endsWith(".jsonl"));
+    for (const { at, responseId } of logs.flatMap((log) => recordsIn(join(folder, log))))
+      this.earlierResponses.add(`${at} ${responseId}`);
+  }
+
+  audit() {
+    audit(logsIn(this.folder), this.simulator, this.earlierResponses);
+  }
+
   /** One turn in which the model gives these replies, and then ends. Returns the last tool result. */
   async play(...replies) {
     this.replies.push(...replies);
@@ -113,10 +127,7 @@ export class Scene extends Rig {
 /** The real agent against the simulator. It is audited and removed when the test ends. */
 export async function scene(options: Partial<RigOptions> = {}) {
   const started = await new Scene(options).start();
-  afterTest(async () => {
-    await started.stop();
-    audit(started);
-  });
+  afterTest(() => started.stop(() => started.audit()));
   return started;
 }
 
