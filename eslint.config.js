@@ -3,8 +3,8 @@ import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
 /** Each layer may import only those before it. The two entries know nothing of each other. */
-const LAYERS = ["conversation", "providers", "cache", "request", "compaction", "tools", "agent"];
-const ENTRIES = ["vscode", "acp"];
+const LAYERS = ["util", "log", "providers", "cache", "request", "compaction", "workspace", "tools", "session"];
+const ENTRIES = ["hosts/vscode", "hosts/acp"];
 
 function restrictImports(layer) {
   const later = LAYERS.includes(layer) ? LAYERS.slice(LAYERS.indexOf(layer) + 1) : [];
@@ -23,7 +23,7 @@ function restrictImports(layer) {
       message: "Imports point up the layers: see docs/architecture.md.",
     },
   ];
-  const paths = layer === "vscode" ? [] : [{ name: "vscode", message: "Only src/vscode knows the editor." }];
+  const paths = layer === "hosts/vscode" ? [] : [{ name: "vscode", message: "Only src/vscode knows the editor." }];
   return { files: [`src/${layer}/**`], rules: { "no-restricted-imports": ["error", { patterns, paths }] } };
 }
 
@@ -66,7 +66,7 @@ export default defineConfig(
           paths: ["vscode"],
           patterns: [
             {
-              regex: "/src/(?!conversation/(format|billing)|cache/prices|tools/limits)",
+              regex: "/src/(?!util/(format|limits)|log/billing|cache/prices)",
               allowTypeImports: true,
               message: "A view renders state and sends intents. It takes types from the host, and no logic.",
             },

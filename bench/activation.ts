@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { VSIX } from "../scripts/editor/profile.ts";
 import type { Workbench } from "../scripts/editor/workbench.ts";
 import { Simulator, type Scripted } from "../simulator/server.ts";
-import { MEGABYTE } from "../src/tools/limits.ts";
+import { MEGABYTE } from "../src/util/limits.ts";
 import { inEditor, SETTLE_MS } from "./editor.ts";
 import { inTurn, median, ms, printTable } from "./report.ts";
 

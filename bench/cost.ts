@@ -1,5 +1,5 @@
 // Simulated bills for whole working days, and what the settings do to them.
-import type { Settings } from "../src/agent/settings.ts";
+import type { Settings } from "../src/session/settings.ts";
 import { hitRate, play, type Played } from "./play.ts";
 import { inTurn, percent, printTable } from "./report.ts";
 import { SHAPES } from "./workload.ts";

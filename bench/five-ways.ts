@@ -2,12 +2,12 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { PROJECT } from "../scripts/tools.ts";
-import type { Rig } from "../simulator/rig.ts";
 import type { Bill } from "../simulator/models.ts";
-import type { Settings } from "../src/agent/settings.ts";
-import { sum } from "../src/cache/size.ts";
+import type { Rig } from "../simulator/rig.ts";
 import { NOISE_TOKENS } from "../src/cache/verdict.ts";
-import { formatTokens, formatUsd } from "../src/conversation/format.ts";
+import type { Settings } from "../src/session/settings.ts";
+import { sum } from "../src/util/collections.ts";
+import { formatTokens, formatUsd } from "../src/util/format.ts";
 import { hitRate, play, type Play } from "./play.ts";
 import { plot } from "./plot.ts";
 import { inTurn, percent, printTable } from "./report.ts";

@@ -3,10 +3,10 @@ import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Rig } from "../simulator/rig.ts";
 import { prose } from "../simulator/samples.ts";
-import { NameIndex } from "../src/tools/files/name-index.ts";
-import { MEGABYTE } from "../src/tools/limits.ts";
-import { ToolRunner } from "../src/agent/tool-runner.ts";
-import { CommandChanges } from "../src/agent/command-changes.ts";
+import { NameIndex } from "../src/workspace/name-index.ts";
+import { MEGABYTE } from "../src/util/limits.ts";
+import { ToolRunner } from "../src/session/tool-runner.ts";
+import { CommandChanges } from "../src/session/command-changes.ts";
 import { inTurn, median, ms, printTable, thousands, timed } from "./report.ts";
 import { NEEDLE, plantTree, TREE_SIZES } from "./tree.ts";
 

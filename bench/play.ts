@@ -3,9 +3,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Rig } from "../simulator/rig.ts";
 import { png } from "../simulator/samples.ts";
 import type { Received, Scripted } from "../simulator/server.ts";
-import type { Settings } from "../src/agent/settings.ts";
-import { sum } from "../src/cache/size.ts";
-import type { Conversation } from "../src/conversation/conversation.ts";
+import type { Conversation } from "../src/log/conversation.ts";
+import type { Settings } from "../src/session/settings.ts";
+import { sum } from "../src/util/collections.ts";
 import { ScriptedModel } from "./scripted-model.ts";
 import { buildWorkload, type Shape } from "./workload.ts";
 

@@ -11,7 +11,7 @@ const builds = await Promise.all([
   // The editor loads CommonJS sooner than an ES module, so activation is a CommonJS file of its own.
   build({
     ...shared,
-    entryPoints: ["src/vscode/extension.ts"],
+    entryPoints: ["src/hosts/vscode/extension.ts"],
     outfile: "dist/extension.cjs",
     platform: "node",
     target: "node20",
@@ -27,7 +27,7 @@ const builds = await Promise.all([
   }),
   build({
     ...shared,
-    entryPoints: { app: "src/vscode/app.ts", acp: "src/acp/main.ts" },
+    entryPoints: { app: "src/hosts/vscode/app.ts", acp: "src/hosts/acp/main.ts" },
     outdir: "dist",
     format: "esm",
     platform: "node",

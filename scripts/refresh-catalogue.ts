@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { effort } from "../src/conversation/setup.ts";
+import { effort } from "../src/log/prompt-head.ts";
 import { modelFacts, type ModelFacts, type Prices } from "../src/providers/model.ts";
 
 interface Cost {

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { Simulator } from "../simulator/server.ts";
-import { endpointOf, PROVIDERS } from "../src/providers/endpoints.ts";
+import { presetOf, PROVIDERS } from "../src/providers/presets.ts";
 import { SAMPLE_FILES } from "./demo/project.ts";
 import { DEMO_BANNER, demoScript } from "./demo/script.ts";
 import { startCodeServer } from "./editor/code-server.ts";
@@ -13,7 +13,7 @@ import { editorKind } from "./tools.ts";
 
 const MS_PER_EVENT = 60;
 
-const provider = PROVIDERS.find((name) => process.env[endpointOf(name).keyVariable ?? ""]);
+const provider = PROVIDERS.find((name) => process.env[presetOf(name).keyVariable ?? ""]);
 const simulator = provider ? undefined : await new Simulator({ script: demoScript(MS_PER_EVENT) }).start();
 const settings = simulator
   ? // A small working size, so that a newcomer sees a compaction after a few messages.
@@ -31,7 +31,7 @@ const profile = new Profile({
   usedByHand: true,
 });
 const interrupted = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
-console.log(`\n${provider ? `Using your ${endpointOf(provider).label} key.` : `No API key is set. ${DEMO_BANNER}`}`);
+console.log(`\n${provider ? `Using your ${presetOf(provider).label} key.` : `No API key is set. ${DEMO_BANNER}`}`);
 console.log('Click the pot in the activity bar, and ask: "The cart total is wrong. Fix it."');
 
 if (editorKind() === "desktop") {

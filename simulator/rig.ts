@@ -3,18 +3,18 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
-import { Agent } from "../src/agent/agent.ts";
-import type { AgentEvent, Host } from "../src/agent/host.ts";
-import type { Submission } from "../src/agent/input.ts";
-import type { TurnEnd } from "../src/agent/loop.ts";
-import { parseSettings, type Settings } from "../src/agent/settings.ts";
-import type { Conversation } from "../src/conversation/conversation.ts";
-import { Store } from "../src/conversation/store.ts";
-import { Directory } from "../src/providers/directory.ts";
-import { PROVIDERS } from "../src/providers/endpoints.ts";
+import { Agent } from "../src/session/agent.ts";
+import type { AgentEvent, Host } from "../src/session/host.ts";
+import type { Submission } from "../src/session/input.ts";
+import type { TurnEnd } from "../src/session/loop.ts";
+import { parseSettings, type Settings } from "../src/session/settings.ts";
+import type { Conversation } from "../src/log/conversation.ts";
+import { Store } from "../src/log/store.ts";
+import { ModelRegistry } from "../src/providers/registry.ts";
+import { PROVIDERS } from "../src/providers/presets.ts";
 import type { Answer, Question } from "../src/tools/approval/rules.ts";
-import { diskFiles } from "../src/tools/files/files.ts";
-import { Workspace } from "../src/tools/files/workspace.ts";
+import { diskFiles } from "../src/workspace/files.ts";
+import { Paths } from "../src/workspace/paths.ts";
 import { McpHub } from "../src/tools/mcp/hub.ts";
 import { VirtualClock } from "./clock.ts";
 import { Simulator, type SimulatorOptions } from "./server.ts";
@@ -65,9 +65,9 @@ export class Rig {
     const environment = { PATH: process.env.PATH, ANTHROPIC_API_KEY: SIMULATED_KEY };
     const storedKey = (): Promise<string> => Promise.resolve(SIMULATED_KEY);
     this.host = {
-      workspace: await Workspace.at([this.root]),
+      workspace: await Paths.at([this.root]),
       files: diskFiles,
-      directory: new Directory(() => ({
+      models: new ModelRegistry(() => ({
         environment,
         storedKey,
         baseUrls: this.settings.baseUrls,

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { writeFiles } from "../../simulator/rig.ts";
-import { withoutKeys } from "../../src/tools/shell/launch.ts";
+import { withoutKeys } from "../../src/workspace/commands/launch.ts";
 import { PROJECT } from "../tools.ts";
 
 export const VSIX = join(PROJECT, "simmer.vsix");

@@ -1,9 +1,9 @@
 import { cpSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Conversation } from "../../src/conversation/conversation.ts";
-import { serialise } from "../../src/conversation/log-file.ts";
-import { digest } from "../../src/conversation/text.ts";
+import type { Conversation } from "../../src/log/conversation.ts";
+import { serialise } from "../../src/log/log-file.ts";
+import { digest } from "../../src/util/text.ts";
 import type { Profile } from "./profile.ts";
 
 export const storeFolderOf = ({ data, root }: Profile): string =>

@@ -1,17 +1,21 @@
 // Hashes of a prompt's segments: enough to tell where two requests part, and nothing of what they say.
-import type { Fingerprint } from "../conversation/billing.ts";
-import type { Message, Prompt } from "../conversation/message.ts";
-import type { Setup } from "../conversation/setup.ts";
-import { digest } from "../conversation/text.ts";
-import { remembered } from "./remembered.ts";
+import type { Fingerprint } from "../log/billing.ts";
+import type { Message, Prompt } from "../log/message.ts";
+import type { PromptHead } from "../log/prompt-head.ts";
+import { digest } from "../util/text.ts";
+import { remembered } from "../util/collections.ts";
 
-type Head = Pick<Fingerprint, "tools" | "system" | "settings">;
+type HeadHashes = Pick<Fingerprint, "tools" | "system" | "settings">;
 
-const headOf = remembered(({ tools, system, provider, model, thinking, serverCompaction }: Setup): Head => ({
-  tools: { size: tools.length, hash: digest(JSON.stringify(tools)) },
-  system: { size: system.length, hash: digest(system) },
-  settings: [provider, model, thinking.style, thinking.effort, thinking.budgetTokens ?? 0, serverCompaction].join(" "),
-}));
+const hashesOf = remembered(
+  ({ tools, system, provider, model, thinking, serverCompaction }: PromptHead): HeadHashes => ({
+    tools: { size: tools.length, hash: digest(JSON.stringify(tools)) },
+    system: { size: system.length, hash: digest(system) },
+    settings: [provider, model, thinking.style, thinking.effort, thinking.budgetTokens ?? 0, serverCompaction].join(
+      " ",
+    ),
+  }),
+);
 
 const linkOf = remembered((message: Message) => ({
   own: digest(JSON.stringify(message)),
@@ -30,8 +34,8 @@ function chainOf(messages: readonly Message[]): string[] {
   return ["", ...hashes];
 }
 
-export const fingerprintOf = ({ setup, messages }: Prompt, maxOutput: number): Fingerprint => ({
-  ...headOf(setup),
+export const fingerprintOf = ({ head, messages }: Prompt, maxOutput: number): Fingerprint => ({
+  ...hashesOf(head),
   messages: { size: messages.length, hash: chainOf(messages).at(-1) ?? "" },
   maxOutput,
 });
@@ -43,7 +47,7 @@ export const fingerprintOf = ({ setup, messages }: Prompt, maxOutput: number): F
 export function firstChange(prompt: Prompt, ancestors: readonly Fingerprint[]): string | undefined {
   const parent = ancestors.at(-1);
   if (!parent) return undefined;
-  const head = headOf(prompt.setup);
+  const head = hashesOf(prompt.head);
   if (head.settings !== parent.settings) return "the model or its settings";
   if (head.tools.hash !== parent.tools.hash) return "the tools";
   if (head.system.hash !== parent.system.hash) return "the system prompt";

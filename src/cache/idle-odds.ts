@@ -1,5 +1,5 @@
 // When an idle user comes back. Pauses in published agent traces have a median near 90 s and a power-law tail.
-import type { Rates } from "../conversation/billing.ts";
+import type { Rates } from "../log/billing.ts";
 
 const TYPICAL_PAUSE_MS = 90_000;
 const TAIL_EXPONENT = 0.8;

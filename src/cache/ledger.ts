@@ -1,6 +1,6 @@
-import { promptTokens, type Rates, type RequestKind, type Usage } from "../conversation/billing.ts";
-import type { LogRecord, RecordOf } from "../conversation/records.ts";
-import { sum } from "./size.ts";
+import { promptTokens, type Rates, type RequestKind, type Usage } from "../log/billing.ts";
+import type { LogRecord, RecordOf } from "../log/records.ts";
+import { sum } from "../util/collections.ts";
 import { judge, type Verdict } from "./verdict.ts";
 
 /** The headline hit rate covers this many main-loop requests. */

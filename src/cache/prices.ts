@@ -1,4 +1,4 @@
-import type { Rates, Tier, Usage } from "../conversation/billing.ts";
+import type { Rates, Tier, Usage } from "../log/billing.ts";
 import type { Model } from "../providers/model.ts";
 
 export const PARTS = ["read", "longWrite", "write", "plain", "output"] as const;

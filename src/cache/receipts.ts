@@ -1,8 +1,8 @@
-import { promptTokens } from "../conversation/billing.ts";
-import type { LogRecord, RecordOf } from "../conversation/records.ts";
+import { promptTokens } from "../log/billing.ts";
+import type { LogRecord, RecordOf } from "../log/records.ts";
+import { sum } from "../util/collections.ts";
 import type { Ledger } from "./ledger.ts";
 import { dollars, uncachedRate } from "./prices.ts";
-import { sum } from "./size.ts";
 import { outlivedCache } from "./verdict.ts";
 
 export interface Receipt {

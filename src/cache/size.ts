@@ -1,10 +1,11 @@
 // Prompt sizes. They are measured in bytes, and become tokens at the density that the provider last reported.
-import { promptTokens } from "../conversation/billing.ts";
-import type { Answered } from "../conversation/cache-trail.ts";
-import type { Block, Image } from "../conversation/content.ts";
-import { imagesOf, type Message, type Prompt } from "../conversation/message.ts";
-import { sameModel, type Setup } from "../conversation/setup.ts";
-import { remembered } from "./remembered.ts";
+import { promptTokens } from "../log/billing.ts";
+import type { Answered } from "../log/cache-trail.ts";
+import type { Block, Image } from "../log/content.ts";
+import { imagesOf, type Message, type Prompt } from "../log/message.ts";
+import { sameModel, type PromptHead } from "../log/prompt-head.ts";
+import { remembered, sum } from "../util/collections.ts";
+import type { Forecast } from "./forecast.ts";
 
 /** Tokens per byte until a provider has reported a size. Source code runs a little denser than prose's quarter. */
 export const DEFAULT_DENSITY = 0.28;
@@ -12,9 +13,6 @@ export const DEFAULT_DENSITY = 0.28;
 const FRAMING_BYTES = 40;
 const IMAGE_PATCH_PIXELS = 28;
 const MAX_IMAGE_TOKENS = 4784;
-
-export const sum = <Item>(items: readonly Item[], pick: (item: Item) => number): number =>
-  items.reduce((total, item) => total + pick(item), 0);
 
 export const textBytes = (text: string): number => Buffer.byteLength(text) + FRAMING_BYTES;
 
@@ -44,11 +42,32 @@ export function transcriptBytes(message: Message): number {
   return messageBytes(message) - sum(imagesOf(message), imageBytes) - sum(reasoning, blockBytes);
 }
 
-export const setupBytes = remembered((setup: Setup): number => textBytes(setup.system + JSON.stringify(setup.tools)));
+export const headBytes = remembered((head: PromptHead): number => textBytes(head.system + JSON.stringify(head.tools)));
 
-export const promptBytes = ({ setup, messages }: Prompt): number => setupBytes(setup) + sum(messages, messageBytes);
+export const promptBytes = ({ head, messages }: Prompt): number => headBytes(head) + sum(messages, messageBytes);
 
-export function densityOf(chats: readonly Answered[], setup: Setup): number {
-  const anchor = chats.findLast(({ request, usage }) => usage.detail !== "estimate" && sameModel(request, setup));
+export function densityOf(chats: readonly Answered[], head: PromptHead): number {
+  const anchor = chats.findLast(({ request, usage }) => usage.detail !== "estimate" && sameModel(request, head));
   return anchor ? promptTokens(anchor.usage) / anchor.request.bytes : DEFAULT_DENSITY;
+}
+
+export type ContextParts = Record<"system" | "tools" | "checkpoint" | "messages" | "toolOutput", number>;
+
+function partOf(message: Message): keyof ContextParts {
+  if (message.role === "result") return "toolOutput";
+  const isCheckpoint = message.role === "native" || (message.role === "user" && message.source === "checkpoint");
+  return isCheckpoint ? "checkpoint" : "messages";
+}
+
+/** Estimated tokens, by what they are spent on. */
+export function contextParts({ prompt: { head, messages }, density }: Forecast): ContextParts {
+  const tokensOf = (part: keyof ContextParts): number =>
+    Math.round(density * sum(messages, (message) => (partOf(message) === part ? messageBytes(message) : 0)));
+  return {
+    system: Math.round(density * textBytes(head.system)),
+    tools: Math.round(density * (headBytes(head) - textBytes(head.system))),
+    checkpoint: tokensOf("checkpoint"),
+    messages: tokensOf("messages"),
+    toolOutput: tokensOf("toolOutput"),
+  };
 }

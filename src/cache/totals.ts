@@ -1,9 +1,9 @@
-import { promptTokens, type Rates, type Tier, type Usage } from "../conversation/billing.ts";
-import type { RecordOf } from "../conversation/records.ts";
+import { promptTokens, type Rates, type Tier, type Usage } from "../log/billing.ts";
+import type { RecordOf } from "../log/records.ts";
+import { sum } from "../util/collections.ts";
 import { IDLE_WORK_AT, keepAlivesWorthSending } from "./idle-odds.ts";
 import type { Entry, Ledger } from "./ledger.ts";
 import { costOf, dollars, uncachedRate } from "./prices.ts";
-import { sum } from "./size.ts";
 
 const LIFETIME_MS: Record<Tier, number> = { short: 5 * 60_000, long: 60 * 60_000 };
 

@@ -1,7 +1,9 @@
 // What to call a request. Cold starts, rebuilds, new content and what a model cannot cache are never misses.
-import { promptTokens, type Rewrite, type Usage } from "../conversation/billing.ts";
-import { formatDuration, formatLifetime, formatTokens, formatUsd } from "../conversation/format.ts";
-import type { RecordOf } from "../conversation/records.ts";
+import { promptTokens, type Rewrite, type Usage } from "../log/billing.ts";
+import type { Answered } from "../log/cache-trail.ts";
+import type { RecordOf } from "../log/records.ts";
+import type { Model } from "../providers/model.ts";
+import { formatDuration, formatLifetime, formatTokens, formatUsd } from "../util/format.ts";
 import { dollars, uncachedRate } from "./prices.ts";
 
 export const NOISE_TOKENS = 1024;
@@ -80,4 +82,22 @@ export function judge(request: Request, response: Response, { parent, reportsCac
   const price = missUsd === undefined ? "" : `, ${formatUsd(missUsd)}`;
   const sentence = `${causeOfMiss(request, response, parent)}: ${formatTokens(recomputed)} tokens written again${price}.`;
   return { label: "miss", sentence, recomputed, missUsd };
+}
+
+// A gateway that swallows cache markers looks like a provider without a cache, and costs ten times as much.
+
+const FLAT_REQUESTS = 3;
+
+const isFlat = ({ request, usage }: Answered): boolean =>
+  request.lineage.type === "extends" &&
+  request.cache !== undefined &&
+  usage.detail !== "estimate" &&
+  !outlivedCache(request) &&
+  recomputedTokens(request, usage) >= NOISE_TOKENS;
+
+/** Once for each run of requests that should have read their parent's prompt and did not. */
+export function flatReadsWarning(chats: readonly Answered[], model: Model): string | undefined {
+  const run = chats.length - 1 - chats.findLastIndex((chat) => !isFlat(chat));
+  if (model.caching !== "markers" || run !== FLAT_REQUESTS) return undefined;
+  return `Cache reads have not grown for ${FLAT_REQUESTS} requests, though the prompt only grew. The endpoint may be dropping cache markers. "Simmer: Check cache" can tell.`;
 }

@@ -1,21 +1,22 @@
 // Getting a summary: a fork if the gate allows, then one standalone try. Only a bad reply or a rejected request moves
 // the chain on. A passing fault is thrown with the history intact, and cancelling ends it.
-import type { Outlook } from "../cache/outlook.ts";
-import { messageBytes, sum } from "../cache/size.ts";
-import type { Draft } from "../conversation/records.ts";
+import type { Forecast } from "../cache/forecast.ts";
+import { messageBytes, transcriptBytes } from "../cache/size.ts";
+import { callsIn, textIn, type Replay } from "../log/content.ts";
+import type { Message } from "../log/message.ts";
+import type { Draft } from "../log/records.ts";
 import { ProviderError } from "../providers/errors.ts";
 import type { Model } from "../providers/model.ts";
 import type { RequestSpec } from "../request/build.ts";
-import type { Sender, SendOptions } from "../request/sender.ts";
-import { cutFor, endOfLastRequest, holdsWork } from "./boundary.ts";
+import type { Answer, Sender, SendOptions } from "../request/sender.ts";
+import { sum } from "../util/collections.ts";
 import { checkGate, type Gate } from "./gate.ts";
-import { summaryReserve } from "./limits.ts";
 import { forkInstruction, ROLLOVER_MARKER, serverInstructions } from "./prompts.ts";
-import { standaloneOutlook, transcriptChunks } from "./standalone.ts";
-import { verifySummary, type Attempt, type Written } from "./verify.ts";
+import { summaryReserve } from "./settings.ts";
+import { standaloneForecast, transcriptChunks } from "./standalone.ts";
 
 export interface SummaryJob {
-  outlook: Outlook;
+  forecast: Forecast;
   summaryModel: Model;
   tailTokens: number;
   /** "idle": a fork or nothing. "full": there is no room to go on, so a fresh window is the last resort. */
@@ -38,21 +39,21 @@ export class SummaryChain {
     private readonly job: SummaryJob,
     private readonly options: SendOptions,
   ) {
-    this.gate = checkGate(job.outlook, job.summaryModel);
+    this.gate = checkGate(job.forecast, job.summaryModel);
     this.story = [this.gate.reason];
   }
 
   async run(): Promise<ChainResult> {
-    const { outlook, occasion, tailTokens } = this.job;
-    const cut = cutFor(outlook, tailTokens);
-    if (!holdsWork(outlook.prompt.messages.slice(0, endOfLastRequest(outlook)))) return { type: "nothing" };
+    const { forecast, occasion, tailTokens } = this.job;
+    const cut = cutFor(forecast, tailTokens);
+    if (!holdsWork(forecast.prompt.messages.slice(0, endOfLastRequest(forecast)))) return { type: "nothing" };
     const routes = [
-      ...(this.gate.failed ? [] : ([outlook.prompt.setup.serverCompaction ? "server" : "fork"] as const)),
+      ...(this.gate.failed ? [] : ([forecast.prompt.head.serverCompaction ? "server" : "fork"] as const)),
       ...(occasion === "idle" ? [] : (["standalone"] as const)),
     ];
     for (const route of routes) {
       // The provider's summary stands for exactly the messages that it was sent.
-      const replaced = route === "server" ? endOfLastRequest(outlook) : cut;
+      const replaced = route === "server" ? endOfLastRequest(forecast) : cut;
       const attempt = await (route === "standalone" ? this.standalone(replaced) : this.fork(route, replaced));
       if (this.options.signal.aborted) return { type: "cancelled" };
       if (!("flaw" in attempt)) return this.written(route, attempt, replaced);
@@ -63,19 +64,19 @@ export class SummaryChain {
   }
 
   private fork(kind: "fork" | "server", cut: number): Promise<Attempt> {
-    const { outlook, focus } = this.job;
-    const ask = (kind === "fork" ? forkInstruction : serverInstructions)(focus, summaryReserve(outlook.model.window));
-    return this.attempt({ kind, outlook, ask }, cut);
+    const { forecast, focus } = this.job;
+    const ask = (kind === "fork" ? forkInstruction : serverInstructions)(focus, summaryReserve(forecast.model.window));
+    return this.attempt({ kind, forecast, ask }, cut);
   }
 
   private async standalone(cut: number): Promise<Attempt> {
-    const { outlook, summaryModel, focus } = this.job;
+    const { forecast, summaryModel, focus } = this.job;
     let attempt: Attempt = { text: "" };
-    for (const chunk of transcriptChunks(outlook.prompt.messages.slice(0, cut), summaryModel, outlook.density)) {
+    for (const chunk of transcriptChunks(forecast.prompt.messages.slice(0, cut), summaryModel, forecast.density)) {
       if ("flaw" in attempt) break;
       const part = { chunk, summarySoFar: attempt.text, focus };
       attempt = await this.attempt(
-        { kind: "standalone", outlook: standaloneOutlook(outlook, summaryModel, part) },
+        { kind: "standalone", forecast: standaloneForecast(forecast, summaryModel, part) },
         cut,
       );
     }
@@ -90,7 +91,7 @@ export class SummaryChain {
     };
     try {
       const answer = await this.sender.send(spec, options);
-      return verifySummary(answer, sum(this.job.outlook.prompt.messages.slice(0, cut), messageBytes));
+      return verifySummary(answer, sum(this.job.forecast.prompt.messages.slice(0, cut), messageBytes));
     } catch (error) {
       if (error instanceof ProviderError && error.aboutContent) return { flaw: `was rejected ${error.detail}` };
       throw error;
@@ -98,10 +99,10 @@ export class SummaryChain {
   }
 
   private written(route: Draft<"summary">["route"], written: Written, cut: number): ChainResult {
-    const { outlook, occasion } = this.job;
+    const { forecast, occasion } = this.job;
     const summary: Draft<"summary"> = {
       type: "summary",
-      through: outlook.prompt.messages[cut - 1]?.id ?? 0,
+      through: forecast.prompt.messages[cut - 1]?.id ?? 0,
       ...written,
       route,
       reason: this.story.join(" "),
@@ -111,4 +112,62 @@ export class SummaryChain {
     };
     return { type: "written", summary };
   }
+}
+
+// Where the summarised part ends and the tail begins. A call and its results always stay on one side.
+
+/** A longer tail would leave a small conversation hardly smaller. */
+const MAX_TAIL_SHARE = 0.15;
+
+/** The end of the last request, or where that is unknown, the start of the last reply. */
+export function endOfLastRequest({ prompt: { messages }, parent, change }: Forecast): number {
+  if (parent && !change) return parent.request.fingerprint.messages.size;
+  return Math.max(
+    0,
+    messages.findLastIndex(({ role }) => role === "assistant"),
+  );
+}
+
+/** How many leading messages a summary replaces, leaving up to `tailTokens` before the last request's end. */
+export function cutFor(forecast: Forecast, tailTokens: number): number {
+  const { messages } = forecast.prompt;
+  let room = Math.min(tailTokens, forecast.tokens * MAX_TAIL_SHARE) / forecast.density;
+  let cut = endOfLastRequest(forecast);
+  for (let index = cut - 1; index > 0; index--) {
+    const message = messages[index];
+    if (!message || message.id === messages[index - 1]?.id) break;
+    // A rewrite drops the tail's reasoning, but not its images.
+    room -= message.role === "assistant" ? transcriptBytes(message) : messageBytes(message);
+    if (room < 0) break;
+    if (message.role !== "result") cut = index;
+  }
+  return cut;
+}
+
+/** A checkpoint and notes alone are already as short as a summary would make them. */
+export const holdsWork = (messages: readonly Message[]): boolean =>
+  messages.some((message) => message.role === "assistant" || (message.role === "user" && message.source === "user"));
+
+export interface Written {
+  text: string;
+  native?: Replay;
+}
+
+/** A summary, or why the attempt is discarded. */
+export type Attempt = Written | { flaw: string };
+
+export function verifySummary({ blocks, stop, native }: Answer, replacedBytes: number): Attempt {
+  if (native)
+    return native.text || native.item.encrypted_content
+      ? { text: native.text, native: native.item }
+      : { flaw: "was empty" };
+  if (callsIn(blocks).length > 0) return { flaw: "called a tool" };
+  if (stop === "refusal") return { flaw: "was refused" };
+  if (stop === "length") return { flaw: "was cut off" };
+  const reply = textIn(blocks);
+  const [start, end] = [reply.indexOf("<summary>"), reply.lastIndexOf("</summary>")];
+  if (reply && (start < 0 || end < start)) return { flaw: "had no closed <summary>" };
+  const text = reply.slice(start + "<summary>".length, end).trim();
+  if (!text) return { flaw: "was empty" };
+  return Buffer.byteLength(text) < replacedBytes ? { text } : { flaw: "was no smaller than what it replaces" };
 }

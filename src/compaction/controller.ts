@@ -1,10 +1,10 @@
 // Carries out the policy's decisions. Everything here takes effect between steps, and nothing here starts a turn.
-import type { Outlook } from "../cache/outlook.ts";
-import { setupBytes } from "../cache/size.ts";
-import { formatTokens } from "../conversation/format.ts";
+import type { Forecast } from "../cache/forecast.ts";
+import { headBytes } from "../cache/size.ts";
+import { formatTokens } from "../util/format.ts";
 import type { ChainResult, SummaryJob } from "./chain.ts";
 import { checkpointFor } from "./checkpoint.ts";
-import { hardLimit } from "./limits.ts";
+import { hardLimit } from "./settings.ts";
 import { decide, type Decision } from "./policy.ts";
 import { planPrune, prunableTokens } from "./pruning.ts";
 import type { CompactionContext, Summariser } from "./summariser.ts";
@@ -21,11 +21,11 @@ export class Compactor {
   ) {}
 
   /** Readies the prompt for the next request. It waits for a summary only at the hard limit. */
-  async beforeStep(signal: AbortSignal, keepsFullContext: boolean): Promise<Outlook> {
+  async beforeStep(signal: AbortSignal, keepsFullContext: boolean): Promise<Forecast> {
     const { conversation, sender } = this.context;
     for (;;) {
-      const outlook = sender.outlook();
-      const decision = this.decide(outlook, keepsFullContext);
+      const forecast = sender.forecast();
+      const decision = this.decide(forecast, keepsFullContext);
       const { move, reason, numbers } = decision;
       if (move !== "carryOn") conversation.append({ type: "decision", move, reason, numbers });
       switch (decision.move) {
@@ -33,24 +33,24 @@ export class Compactor {
           this.swap();
           continue;
         case "makeRoom":
-          await this.makeRoom(outlook.model.window, signal);
-          return sender.outlook();
+          await this.makeRoom(forecast.model.window, signal);
+          return sender.forecast();
         case "prune":
           conversation.append(decision.plan);
           break;
         case "summarise":
-          this.summariser.startInBackground(outlook, "routine");
+          this.summariser.startInBackground(forecast, "routine");
           break;
         case "carryOn":
       }
       this.forcedSteps = 0;
-      return move === "prune" ? sender.outlook() : outlook;
+      return move === "prune" ? sender.forecast() : forecast;
     }
   }
 
   /** The provider has refused the prompt, so the window is at most that large, whatever the catalogue says. */
   async recoverFromOverflow(signal: AbortSignal): Promise<void> {
-    const { model, tokens } = this.context.sender.outlook();
+    const { model, tokens } = this.context.sender.forecast();
     if (this.context.settings()["compaction.trigger"] === "off") {
       throw new Error("The conversation is too long for this model, and automatic compaction is off. Run /compact.");
     }
@@ -62,21 +62,21 @@ export class Compactor {
     await (focus ? this.summariser.cancel() : this.summariser.finish(signal));
     if (signal.aborted) return "cancelled";
     if (!focus && this.swap()) return "written";
-    const outlook = this.context.sender.outlook();
+    const forecast = this.context.sender.forecast();
     return this.summarise(
-      outlook,
-      outlook.tokens >= hardLimit(outlook.model.window) ? "full" : "routine",
+      forecast,
+      forecast.tokens >= hardLimit(forecast.model.window) ? "full" : "routine",
       signal,
       focus,
     );
   }
 
-  private decide(outlook: Outlook, keepsFullContext: boolean): Decision {
+  private decide(forecast: Forecast, keepsFullContext: boolean): Decision {
     const { facts } = this.context.conversation.state;
     const pending = facts.pendingSummary && (facts.pendingSummary.held ? "held" : "ready");
     return decide({
-      outlook,
-      summaryModel: this.summariser.summaryModel(outlook),
+      forecast,
+      summaryModel: this.summariser.summaryModel(forecast),
       settings: this.context.settings(),
       summary: pending ?? (this.summariser.running ? "running" : "none"),
       keepsFullContext: keepsFullContext || facts.compactionUndone,
@@ -89,18 +89,18 @@ export class Compactor {
     const { conversation, sender } = this.context;
     const { facts } = conversation.state;
     if (!facts.pendingSummary) return false;
-    conversation.append(checkpointFor(facts, facts.pendingSummary, sender.outlook()));
+    conversation.append(checkpointFor(facts, facts.pendingSummary, sender.forecast()));
     return true;
   }
 
   private async summarise(
-    outlook: Outlook,
+    forecast: Forecast,
     occasion: SummaryJob["occasion"],
     signal: AbortSignal,
     focus?: string,
   ): Promise<ChainResult["type"]> {
     const [{ type }] = await Promise.all([
-      this.summariser.start(outlook, occasion, focus),
+      this.summariser.start(forecast, occasion, focus),
       this.summariser.finish(signal),
     ]);
     if (type === "written") this.swap();
@@ -109,9 +109,9 @@ export class Compactor {
 
   private async makeRoom(window: number, signal: AbortSignal, isGuess = false): Promise<void> {
     const { conversation, sender } = this.context;
-    const look = (): Outlook => {
-      const outlook = sender.outlook();
-      return { ...outlook, model: { ...outlook.model, window } };
+    const look = (): Forecast => {
+      const forecast = sender.forecast();
+      return { ...forecast, model: { ...forecast.model, window } };
     };
     const excess = (): number => (signal.aborted ? -1 : look().tokens - hardLimit(window));
     if (++this.forcedSteps > MAX_FORCED_STEPS)
@@ -129,9 +129,9 @@ export class Compactor {
     if (!isGuess && !signal.aborted && look().tokens >= window) this.giveUp(look(), "nothing more can be removed");
   }
 
-  private giveUp({ prompt, density, tokens, model }: Outlook, why: string): never {
+  private giveUp({ prompt, density, tokens, model }: Forecast, why: string): never {
     this.forcedSteps = 0;
-    const fixed = formatTokens(setupBytes(prompt.setup) * density);
+    const fixed = formatTokens(headBytes(prompt.head) * density);
     throw new Error(
       `The conversation does not fit: ${why}. It takes ${formatTokens(tokens)} of ${formatTokens(model.window)} tokens, ` +
         `${fixed} of them for the system prompt, AGENTS.md and tools. Use a model with a larger window, or shorten those.`,

@@ -1,12 +1,13 @@
 // Whether to fork. A fork pays only if it really reads the cache, so each condition that would spoil that is checked.
-import { reusableOf, type Outlook } from "../cache/outlook.ts";
+import { reusableOf, type Forecast } from "../cache/forecast.ts";
 import { costOf, NOMINAL_RATES, ratesFor } from "../cache/prices.ts";
-import { sum, transcriptBytes } from "../cache/size.ts";
-import { promptTokens } from "../conversation/billing.ts";
-import { formatDuration, formatLifetime, formatTokens, formatUsd } from "../conversation/format.ts";
-import type { RecordOf } from "../conversation/records.ts";
+import { transcriptBytes } from "../cache/size.ts";
+import { promptTokens } from "../log/billing.ts";
+import type { RecordOf } from "../log/records.ts";
 import type { Model } from "../providers/model.ts";
-import { expectedSummaryTokens, summaryReserve } from "./limits.ts";
+import { sum } from "../util/collections.ts";
+import { formatDuration, formatLifetime, formatTokens, formatUsd } from "../util/format.ts";
+import { expectedSummaryTokens, summaryReserve } from "./settings.ts";
 
 const STALE_AT = 0.9;
 const INSTRUCTION_TOKENS = 300;
@@ -28,11 +29,11 @@ interface Estimates {
   priced: boolean;
 }
 
-function estimate(outlook: Outlook, summaryModel: Model): Estimates {
-  const { prompt, model, parent, warmth, density, tier } = outlook;
-  const sentTokens = parent && !outlook.change ? promptTokens(parent.usage) : outlook.tokens;
-  const readTokens = warmth && warmth.spent < 1 ? reusableOf(outlook, true).tokens : 0;
-  const sent = outlook.change ? prompt.messages : prompt.messages.slice(0, parent?.request.fingerprint.messages.size);
+function estimate(forecast: Forecast, summaryModel: Model): Estimates {
+  const { prompt, model, parent, warmth, density, tier } = forecast;
+  const sentTokens = parent && !forecast.change ? promptTokens(parent.usage) : forecast.tokens;
+  const readTokens = warmth && warmth.spent < 1 ? reusableOf(forecast, true).tokens : 0;
+  const sent = forecast.change ? prompt.messages : prompt.messages.slice(0, parent?.request.fingerprint.messages.size);
   const flatTokens = sum(sent, transcriptBytes) * density + INSTRUCTION_TOKENS;
   const uncached = sentTokens - readTokens + INSTRUCTION_TOKENS;
   const [forkRates, standaloneRates] = [ratesFor(model, sentTokens), ratesFor(summaryModel, flatTokens)];
@@ -50,12 +51,12 @@ function estimate(outlook: Outlook, summaryModel: Model): Estimates {
   };
 }
 
-function firstFailure(outlook: Outlook, summaryModel: Model, estimates: Estimates): [Condition, string] | undefined {
-  const { model, parent, warmth, tier } = outlook;
+function firstFailure(forecast: Forecast, summaryModel: Model, estimates: Estimates): [Condition, string] | undefined {
+  const { model, parent, warmth, tier } = forecast;
   if (summaryModel.id !== model.id)
     return ["sameRequest", `the summary model, ${summaryModel.id}, has no share in the cache`];
   if (!parent) return ["sameRequest", "no request has been answered yet"];
-  if (outlook.change) return ["sameRequest", `${outlook.change} changed since the last request`];
+  if (forecast.change) return ["sameRequest", `${forecast.change} changed since the last request`];
   if (!tier || !warmth) return ["caching", "caching is switched off"];
   if (parent.usage.detail === "estimate") return ["caching", "the provider reported no prompt size"];
   if (warmth.spent >= STALE_AT) {
@@ -68,18 +69,18 @@ function firstFailure(outlook: Outlook, summaryModel: Model, estimates: Estimate
   return estimates.forkCost < estimates.standaloneCost ? undefined : ["cheaper", "a fork would cost more"];
 }
 
-export function checkGate(outlook: Outlook, summaryModel: Model): Gate {
-  const estimates = estimate(outlook, summaryModel);
+export function checkGate(forecast: Forecast, summaryModel: Model): Gate {
+  const estimates = estimate(forecast, summaryModel);
   const { readTokens, forkCost, standaloneCost, priced } = estimates;
-  const outputTokens = expectedSummaryTokens(outlook.model.window);
+  const outputTokens = expectedSummaryTokens(forecast.model.window);
   const predicted = { readTokens, outputTokens, ...(priced && { forkUsd: forkCost, standaloneUsd: standaloneCost }) };
-  const [failed, why] = firstFailure(outlook, summaryModel, estimates) ?? [];
+  const [failed, why] = firstFailure(forecast, summaryModel, estimates) ?? [];
   const saving = priced ? `: about ${formatUsd(forkCost)}, against ${formatUsd(standaloneCost)} standalone` : "";
   return { failed, reason: why ? `Not forked: ${why}.` : `The cache is warm${saving}.`, predicted };
 }
 
 /** What the route that the gate picks is expected to cost, at nominal rates where the model has none. */
-export function expectedSummaryUsd({ failed, predicted }: Gate, { tokens, model }: Outlook): number {
+export function expectedSummaryUsd({ failed, predicted }: Gate, { tokens, model }: Forecast): number {
   const nominal = { [failed ? "plain" : "read"]: tokens, output: expectedSummaryTokens(model.window) };
   return (failed ? predicted.standaloneUsd : predicted.forkUsd) ?? costOf(nominal, NOMINAL_RATES);
 }

@@ -1,6 +1,6 @@
 import { IDLE_WORK_AT } from "../cache/idle-odds.ts";
-import { warmthOf } from "../cache/warmth.ts";
-import { messageOf } from "../conversation/errors.ts";
+import { warmthOf } from "../cache/lifetime.ts";
+import { messageOf } from "../util/errors.ts";
 import { decideIdle } from "./idle-policy.ts";
 import type { CompactionContext, Summariser } from "./summariser.ts";
 
@@ -52,10 +52,10 @@ export class IdleKeeper {
     const { conversation, sender, settings } = this.context;
     if (!conversation.writable || this.summariser.running || !this.maySpend()) return;
     const { trail, facts } = conversation.state;
-    const outlook = sender.outlook();
+    const forecast = sender.forecast();
     const decision = decideIdle({
-      outlook,
-      summaryModel: this.summariser.summaryModel(outlook),
+      forecast,
+      summaryModel: this.summariser.summaryModel(forecast),
       settings: settings(),
       awayMs: Date.now() - (trail.parent?.request.at ?? 0),
       requestsSince: trail.sinceChat.map(({ kind }) => kind),
@@ -64,10 +64,10 @@ export class IdleKeeper {
     if (!decision) return;
     conversation.append({ type: "decision", ...decision });
     if (decision.move === "holdSummary") {
-      this.summariser.startInBackground(outlook, "idle");
+      this.summariser.startInBackground(forecast, "idle");
       return;
     }
-    await sender.send({ kind: "keepAlive", outlook }, { signal, once: true });
+    await sender.send({ kind: "keepAlive", forecast }, { signal, once: true });
     this.schedule();
   }
 }

@@ -1,10 +1,10 @@
 // What to do while the user is away and the cache is about to expire: renew it, fork a summary to hold, or nothing.
 // Each must be expected to pay, counting the users who never come back.
 import { IDLE_WORK_AT, keepAlivesWorthSending, returnOdds } from "../cache/idle-odds.ts";
-import { reusableOf, type Outlook } from "../cache/outlook.ts";
+import { reusableOf, type Forecast } from "../cache/forecast.ts";
 import { dollars, uncachedRate } from "../cache/prices.ts";
-import type { RequestKind } from "../conversation/billing.ts";
-import { formatUsd } from "../conversation/format.ts";
+import type { RequestKind } from "../log/billing.ts";
+import { formatUsd } from "../util/format.ts";
 import type { Model } from "../providers/model.ts";
 import { checkGate, expectedSummaryUsd } from "./gate.ts";
 import { tokensAfterSummary } from "./policy.ts";
@@ -14,7 +14,7 @@ import type { CompactionSettings } from "./settings.ts";
 const DUE = { from: IDLE_WORK_AT - 0.05, until: 0.9 };
 
 export interface IdleSituation {
-  outlook: Outlook;
+  forecast: Forecast;
   summaryModel: Model;
   settings: CompactionSettings;
   /** Since the last main-loop request. */
@@ -30,12 +30,12 @@ export interface IdleDecision {
   numbers: Record<string, number>;
 }
 
-function decideKeepAlive({ outlook, requestsSince }: IdleSituation, lifetimeMs: number): IdleDecision | undefined {
-  const { prompt, model, rates } = outlook;
-  // The request without output is Anthropic's own, and is rejected beside a thinking budget.
-  const possible = model.provider === "anthropic" && !prompt.setup.thinking.budgetTokens;
-  const cached = reusableOf(outlook, false).tokens;
-  if (!possible || !rates || cached === 0 || prompt.setup.retention !== "short") return undefined;
+function decideKeepAlive({ forecast, requestsSince }: IdleSituation, lifetimeMs: number): IdleDecision | undefined {
+  const { prompt, model, rates } = forecast;
+  // A request without output is rejected beside a thinking budget.
+  const possible = model.takesKeepAlives && !prompt.head.thinking.budgetTokens;
+  const cached = reusableOf(forecast, false).tokens;
+  if (!possible || !rates || cached === 0 || prompt.head.retention !== "short") return undefined;
   if (requestsSince.filter((kind) => kind === "keepAlive").length >= keepAlivesWorthSending(rates, lifetimeMs))
     return undefined;
   const [costUsd, atStakeUsd] = [dollars(cached, rates.read), dollars(cached, rates.write)];
@@ -44,24 +44,24 @@ function decideKeepAlive({ outlook, requestsSince }: IdleSituation, lifetimeMs: 
 }
 
 function decideHeldSummary(situation: IdleSituation, lifetimeMs: number): IdleDecision | undefined {
-  const { outlook, settings } = situation;
-  const { tokens, rates, tier } = outlook;
+  const { forecast, settings } = situation;
+  const { tokens, rates, tier } = forecast;
   if (!rates || !situation.summaryWanted || settings["compaction.trigger"] !== "auto") return undefined;
-  const gate = checkGate(outlook, situation.summaryModel);
+  const gate = checkGate(forecast, situation.summaryModel);
   if (tokens < settings["compaction.coldWorkingSize"] || gate.failed) return undefined;
   const { soon, later } = returnOdds(situation.awayMs, lifetimeMs);
   const writeRate = uncachedRate(rates, tier);
   const gainUsd =
     soon * dollars(tokens, writeRate - rates.read) +
-    later * dollars(tokens - tokensAfterSummary(outlook, settings), writeRate);
-  const costUsd = expectedSummaryUsd(gate, outlook);
+    later * dollars(tokens - tokensAfterSummary(forecast, settings), writeRate);
+  const costUsd = expectedSummaryUsd(gate, forecast);
   if (gainUsd <= costUsd) return undefined;
   const reason = `The cache is about to expire. A summary costs about ${formatUsd(costUsd)} now and is expected to save ${formatUsd(gainUsd)}.`;
   return { move: "holdSummary", reason, numbers: { tokens, costUsd, gainUsd, soon, later } };
 }
 
 export function decideIdle(situation: IdleSituation): IdleDecision | undefined {
-  const { warmth, change } = situation.outlook;
+  const { warmth, change } = situation.forecast;
   if (!situation.settings["compaction.whenIdle"] || change || !warmth?.lifetime.ms || warmth.lifetime.assumed)
     return undefined;
   if (warmth.spent < DUE.from || warmth.spent >= DUE.until) return undefined;

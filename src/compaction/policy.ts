@@ -1,15 +1,14 @@
 // What to do before a step. Carrying history costs a little on every step; a summary costs once, with the rebuild and
 // the re-reading that follow it. This weighs the two at the model's own prices, and prunes where that is nearly free.
-import type { Outlook } from "../cache/outlook.ts";
+import type { Forecast } from "../cache/forecast.ts";
+import { hasExpired } from "../cache/lifetime.ts";
 import { dollars, NOMINAL_RATES, uncachedRate } from "../cache/prices.ts";
-import { setupBytes } from "../cache/size.ts";
-import { hasExpired } from "../cache/warmth.ts";
-import { formatTokens, formatUsd } from "../conversation/format.ts";
+import { headBytes } from "../cache/size.ts";
 import type { Model } from "../providers/model.ts";
+import { formatTokens, formatUsd } from "../util/format.ts";
 import { checkGate, expectedSummaryUsd } from "./gate.ts";
-import { expectedSummaryTokens, hardLimit } from "./limits.ts";
-import { decidePrune, type PruneDecision, type PruneSituation } from "./prune-policy.ts";
-import type { CompactionSettings } from "./settings.ts";
+import { decidePrune, type PruneDecision, type PruneSituation } from "./pruning.ts";
+import { expectedSummaryTokens, hardLimit, type CompactionSettings } from "./settings.ts";
 
 /** A background summary starts this far below a limit or a price step, so that it is ready in time. */
 const HEAD_START = 0.85;
@@ -33,7 +32,7 @@ export type Decision =
   | { move: "carryOn" | "swap" | "summarise" | "makeRoom"; reason: string; numbers: Record<string, number> };
 
 /** The size from which a summary is started, and why. Under "auto" it must pay as well. */
-export function summaryThreshold({ model, tier }: Outlook, settings: CompactionSettings): number | undefined {
+export function summaryThreshold({ model, tier }: Forecast, settings: CompactionSettings): number | undefined {
   const trigger = settings["compaction.trigger"];
   if (trigger === "off") return undefined;
   if (trigger === "limit") return hardLimit(model.window);
@@ -45,16 +44,16 @@ export function summaryThreshold({ model, tier }: Outlook, settings: CompactionS
 const ceiling = (model: Model): number =>
   Math.round(HEAD_START * Math.min(hardLimit(model.window), model.step?.above ?? Infinity));
 
-export function tokensAfterSummary({ prompt, density, model }: Outlook, settings: CompactionSettings): number {
-  return setupBytes(prompt.setup) * density + expectedSummaryTokens(model.window) + settings["compaction.tail"];
+export function tokensAfterSummary({ prompt, density, model }: Forecast, settings: CompactionSettings): number {
+  return headBytes(prompt.head) * density + expectedSummaryTokens(model.window) + settings["compaction.tail"];
 }
 
 function decideSummary(situation: Situation): Decision | undefined {
-  const { outlook, settings, summaryModel } = situation;
-  const { tokens, tier, model, rates = NOMINAL_RATES } = outlook;
-  const threshold = summaryThreshold(outlook, settings) ?? Infinity;
+  const { forecast, settings, summaryModel } = situation;
+  const { tokens, tier, model, rates = NOMINAL_RATES } = forecast;
+  const threshold = summaryThreshold(forecast, settings) ?? Infinity;
   if (tokens < Math.max(threshold, (situation.summaryFailedAtTokens ?? 0) * GROWTH_AFTER_FAILURE)) return undefined;
-  const gate = checkGate(outlook, summaryModel);
+  const gate = checkGate(forecast, summaryModel);
   // The coming request writes the cache anyway, so a fork is one step away.
   if (tier && summaryModel.id === model.id && (gate.failed === "warm" || gate.failed === "sameRequest"))
     return undefined;
@@ -70,13 +69,13 @@ function decideSummary(situation: Situation): Decision | undefined {
     const near = (model.step?.above ?? Infinity) < hardLimit(model.window) ? "a price step" : "the window's limit";
     return { move: "summarise", reason: `${size} tokens is close to ${near}.`, numbers: { tokens, threshold } };
   }
-  const after = tokensAfterSummary(outlook, settings);
-  const steps = Math.min(Math.max(outlook.chats.length, STEPS_AHEAD.least), STEPS_AHEAD.most);
+  const after = tokensAfterSummary(forecast, settings);
+  const steps = Math.min(Math.max(forecast.chats.length, STEPS_AHEAD.least), STEPS_AHEAD.most);
   const carryUsd = steps * dollars(tokens - after, tier ? rates.read : rates.plain);
   const rewritten = after + REREAD_SHARE * (tokens - after);
-  const compactUsd = expectedSummaryUsd(gate, outlook) + dollars(rewritten, uncachedRate(rates, tier));
+  const compactUsd = expectedSummaryUsd(gate, forecast) + dollars(rewritten, uncachedRate(rates, tier));
   if (carryUsd <= compactUsd) return undefined;
-  const prices = outlook.rates
+  const prices = forecast.rates
     ? `about ${formatUsd(carryUsd)}; compacting, ${formatUsd(compactUsd)}`
     : "more than compacting";
   const reason = `Carrying ${size} tokens for ${steps} more steps would cost ${prices}.`;
@@ -84,8 +83,8 @@ function decideSummary(situation: Situation): Decision | undefined {
 }
 
 export function decide(situation: Situation): Decision {
-  const { outlook, summary, settings } = situation;
-  const { tokens, model, warmth } = outlook;
+  const { forecast, summary, settings } = situation;
+  const { tokens, model, warmth } = forecast;
   const limit = hardLimit(model.window);
   const say = (move: "carryOn" | "swap" | "makeRoom", reason: string): Decision => ({
     move,

@@ -1,9 +1,13 @@
 // Pruning breaks the prefix, so it happens seldom and in one large batch, anchored to record ids: down to half of what
 // set it off. What the model has not seen yet is left alone, unless nothing else can make room.
-import type { Outlook } from "../cache/outlook.ts";
-import { imageBytes, messageBytes, sum } from "../cache/size.ts";
-import { imagesOf, type Message } from "../conversation/message.ts";
-import type { Draft } from "../conversation/records.ts";
+import type { Forecast } from "../cache/forecast.ts";
+import { hasExpired } from "../cache/lifetime.ts";
+import { imageBytes, messageBytes } from "../cache/size.ts";
+import type { Image } from "../log/content.ts";
+import { imagesOf, type Message } from "../log/message.ts";
+import type { Draft } from "../log/records.ts";
+import { sum } from "../util/collections.ts";
+import type { CompactionSettings } from "./settings.ts";
 
 /** A stub saves little on a smaller result. */
 const MIN_RESULT_BYTES = 600;
@@ -18,23 +22,23 @@ export interface PruneTargets {
 const isPrunable = (message: Message): boolean =>
   message.role === "result" && messageBytes(message) >= MIN_RESULT_BYTES;
 
-export const prunableTokens = ({ prompt, density }: Outlook): number =>
+export const prunableTokens = ({ prompt, density }: Forecast): number =>
   Math.round(sum(prompt.messages.filter(isPrunable), messageBytes) * density);
 
-const imageCount = ({ prompt }: Outlook): number => sum(prompt.messages, (message) => imagesOf(message).length);
+const imageCount = ({ prompt }: Forecast): number => sum(prompt.messages, (message) => imagesOf(message).length);
 
 /** Oldest first. Undefined where there is nothing to take. */
 export function planPrune(
-  outlook: Outlook,
+  forecast: Forecast,
   targets: PruneTargets,
   pinned: ReadonlySet<number>,
 ): Draft<"prune"> | undefined {
-  const { prompt, density } = outlook;
+  const { prompt, density } = forecast;
   const lastReply = prompt.messages.findLastIndex(({ role }) => role === "assistant");
   const candidates = targets.unseenToo ? prompt.messages : prompt.messages.slice(0, Math.max(0, lastReply));
   const plan: Draft<"prune"> = { type: "prune", results: [], images: [], tokensFreed: 0 };
-  let excessTokens = prunableTokens(outlook) - targets.toolOutputTokens;
-  let excessImages = imageCount(outlook) - targets.images;
+  let excessTokens = prunableTokens(forecast) - targets.toolOutputTokens;
+  let excessImages = imageCount(forecast) - targets.images;
   for (const message of candidates) {
     const images = imagesOf(message);
     if (excessTokens > 0 && isPrunable(message)) {
@@ -50,4 +54,62 @@ export function planPrune(
     }
   }
   return plan.tokensFreed > 0 ? plan : undefined;
+}
+
+// When to prune. On a warm cache it costs a rebuild, so only a budget or a provider's limit sets it off. When the
+// prompt has to be written again anyway it is free, and goes much further.
+
+/** Providers refuse a request past 32 MB (20 on Gemini), whatever its tokens. */
+const MAX_IMAGE_FILE_BYTES = 14 * 2 ** 20;
+/** Anthropic takes more images than this only if none has a longer side than that. */
+const FEW_IMAGES = 20;
+const MAX_SIDE_AMONG_MANY = 2000;
+
+export interface PruneSituation {
+  forecast: Forecast;
+  settings: CompactionSettings;
+  pinned: ReadonlySet<number>;
+}
+
+export interface PruneDecision {
+  move: "prune";
+  plan: Draft<"prune">;
+  reason: string;
+  numbers: Record<string, number>;
+}
+
+function imagesAccepted(images: readonly Image[]): number {
+  const tooHeavy = sum(images, ({ bytes }) => bytes) > MAX_IMAGE_FILE_BYTES;
+  const oneIsLarge = images.some(({ width, height }) => Math.max(width, height) > MAX_SIDE_AMONG_MANY);
+  return Math.min(tooHeavy ? images.length - 1 : Infinity, oneIsLarge ? FEW_IMAGES : Infinity);
+}
+
+function imagesFreedBy({ images, results }: Draft<"prune">, { prompt }: Forecast): number {
+  const taken = new Set([...images, ...results]);
+  return sum(prompt.messages, (message) => (taken.has(message.id) ? imagesOf(message).length : 0));
+}
+
+export function decidePrune({ forecast, settings, pinned }: PruneSituation): PruneDecision | undefined {
+  const { tokens, warmth, change } = forecast;
+  const coldSize = settings["compaction.coldWorkingSize"];
+  const rebuildsAnyway = (hasExpired(warmth) || change !== undefined) && tokens >= coldSize;
+  const [output, images] = [prunableTokens(forecast), forecast.prompt.messages.flatMap(imagesOf)];
+  const outputTrigger = settings["pruning.toolOutput"]
+    ? Math.min(settings["pruning.toolOutputBudget"], rebuildsAnyway ? coldSize / 2 : Infinity)
+    : Infinity;
+  const imageTrigger = settings["pruning.images"]
+    ? Math.min(settings["pruning.imageBudget"], imagesAccepted(images), rebuildsAnyway ? FEW_IMAGES : Infinity)
+    : Infinity;
+  if (!rebuildsAnyway && output <= outputTrigger && images.length <= imageTrigger) return undefined;
+
+  // Once the prefix breaks, both kinds go down to half, so that the other does not break it again soon.
+  const targets = { toolOutputTokens: outputTrigger / 2, images: Math.floor(imageTrigger / 2) };
+  const plan = planPrune(forecast, targets, pinned);
+  if (!plan) return undefined;
+  // Where pins hold most of the excess, taking the little that is left would break the prefix at every step.
+  const isWorthIt =
+    rebuildsAnyway || plan.tokensFreed >= outputTrigger / 4 || imagesFreedBy(plan, forecast) >= imageTrigger / 4;
+  if (!isWorthIt) return undefined;
+  const reason = rebuildsAnyway ? "The cache has to be written again anyway." : "Old output has passed its budget.";
+  return { move: "prune", plan, reason, numbers: { tokens, toolOutputTokens: output, images: images.length } };
 }

@@ -1,14 +1,15 @@
 // The summary that needs no cache: the history as text, slimmed and then chunked until it fits the summary model.
-import type { Outlook } from "../cache/outlook.ts";
+import type { Forecast } from "../cache/forecast.ts";
 import { ratesFor } from "../cache/prices.ts";
-import { DEFAULT_DENSITY, promptBytes, sum } from "../cache/size.ts";
-import { instruction, withImagesAsText, type Message } from "../conversation/message.ts";
-import type { Setup } from "../conversation/setup.ts";
-import { cutMiddle, enclose } from "../conversation/text.ts";
-import { blocksAsText } from "../conversation/transcript.ts";
+import { DEFAULT_DENSITY, promptBytes } from "../cache/size.ts";
+import { blocksAsText } from "../log/as-text.ts";
+import { instruction, withImagesAsText, type Message } from "../log/message.ts";
+import type { PromptHead } from "../log/prompt-head.ts";
 import type { Model } from "../providers/model.ts";
-import { summaryReserve } from "./limits.ts";
+import { sum } from "../util/collections.ts";
+import { cutMiddle, enclose } from "../util/text.ts";
 import { STANDALONE_SYSTEM, standaloneInstruction } from "./prompts.ts";
+import { summaryReserve } from "./settings.ts";
 
 const SLIM_RESULT_LENGTH = 1500;
 /** The instruction, and room for the estimate to be wrong. */
@@ -65,10 +66,10 @@ interface Part {
 }
 
 /** A conversation of one message, with no tools, no parent and no cache writes. */
-export function standaloneOutlook({ prompt: main, density }: Outlook, model: Model, part: Part): Outlook {
+export function standaloneForecast({ prompt: main, density }: Forecast, model: Model, part: Part): Forecast {
   const maxOutput = Math.min(model.maxOutput, summaryReserve(model.window));
-  const setup: Setup = {
-    ...main.setup,
+  const head: PromptHead = {
+    ...main.head,
     model: model.id,
     system: STANDALONE_SYSTEM,
     tools: [],
@@ -82,7 +83,7 @@ export function standaloneOutlook({ prompt: main, density }: Outlook, model: Mod
     enclose("transcript", part.chunk),
     standaloneInstruction(part.focus, maxOutput),
   ];
-  const prompt = { setup, messages: [instruction(texts.join("\n\n"))] };
+  const prompt = { head, messages: [instruction(texts.join("\n\n"))] };
   const tokens = Math.round(promptBytes(prompt) * density);
   const uncached = { tier: undefined, warmth: undefined, parent: undefined, rewrite: undefined, change: undefined };
   return { prompt, model, density, tokens, rates: ratesFor(model, tokens), chats: [], ...uncached };

@@ -1,6 +1,6 @@
-import type { Outlook } from "../cache/outlook.ts";
-import type { Conversation } from "../conversation/conversation.ts";
-import { messageOf } from "../conversation/errors.ts";
+import type { Forecast } from "../cache/forecast.ts";
+import type { Conversation } from "../log/conversation.ts";
+import { messageOf } from "../util/errors.ts";
 import type { Model } from "../providers/model.ts";
 import type { Sender, SendOptions } from "../request/sender.ts";
 import { SummaryChain, type ChainResult, type SummaryJob } from "./chain.ts";
@@ -25,27 +25,25 @@ export class Summariser {
     return this.job !== undefined;
   }
 
-  summaryModel(outlook: Outlook): Model {
+  summaryModel(forecast: Forecast): Model {
     const id = this.context.settings()["compaction.summaryModel"].trim();
-    const { model } = outlook;
-    return id && id !== model.id
-      ? this.context.sender.directory.describe({ provider: model.provider, model: id })
-      : model;
+    const { model } = forecast;
+    return id && id !== model.id ? this.context.sender.models.describe({ provider: model.provider, model: id }) : model;
   }
 
   /** Rejects on a fault that is not the summary's, such as a network error. */
-  start(outlook: Outlook, occasion: SummaryJob["occasion"], focus?: string): Promise<ChainResult> {
+  start(forecast: Forecast, occasion: SummaryJob["occasion"], focus?: string): Promise<ChainResult> {
     const { conversation, sender, settings, onChange, onRetry } = this.context;
     const abort = new AbortController();
     const tailTokens = occasion === "full" ? 0 : settings()["compaction.tail"];
-    const job = { outlook, summaryModel: this.summaryModel(outlook), tailTokens, occasion, focus };
+    const job = { forecast, summaryModel: this.summaryModel(forecast), tailTokens, occasion, focus };
     const done = new SummaryChain(sender, job, { signal: abort.signal, onRetry })
       .run()
       .then((result): ChainResult => {
         if (abort.signal.aborted) return { type: "cancelled" };
         if (result.type === "written") conversation.append(result.summary);
         if (result.type === "failed")
-          conversation.append({ type: "summaryFailed", reason: result.reason, tokens: outlook.tokens });
+          conversation.append({ type: "summaryFailed", reason: result.reason, tokens: forecast.tokens });
         return result;
       })
       .finally(() => {
@@ -58,8 +56,8 @@ export class Summariser {
   }
 
   /** Nobody waits for it, so a fault is logged and not thrown. */
-  startInBackground(outlook: Outlook, occasion: "idle" | "routine"): void {
-    this.start(outlook, occasion).catch((error: unknown) => {
+  startInBackground(forecast: Forecast, occasion: "idle" | "routine"): void {
+    this.start(forecast, occasion).catch((error: unknown) => {
       this.context.conversation.tryToReport(
         "warning",
         `A background summary failed, and the history is intact. ${messageOf(error)}`,

@@ -1,5 +1,5 @@
 import catalogue from "./catalogue.json" with { type: "json" };
-import { endpointOf, type Endpoint } from "./endpoints.ts";
+import { presetOf, type Preset } from "./presets.ts";
 import type { Model, ModelFacts } from "./model.ts";
 
 const SECTIONS = catalogue.models as Record<string, Record<string, ModelFacts>>;
@@ -30,42 +30,39 @@ function spellings(id: string): string[] {
   return [id, bare, bare.replaceAll(".", "-")];
 }
 
-function listed(endpoint: Endpoint, id: string): ModelFacts | undefined {
-  const sections = endpoint.catalogues.map((name) => SECTIONS[name] ?? {});
+function listed(preset: Preset, id: string): ModelFacts | undefined {
+  const sections = preset.catalogues.map((name) => SECTIONS[name] ?? {});
   return spellings(id).flatMap((name) =>
     sections.flatMap((models) => (Object.hasOwn(models, name) ? models[name] : [])),
   )[0];
 }
 
 /** Chat Completions lacks the vendors' own cache fields and compaction, whichever model is behind it. */
-function throughChatCompletions(facts: ModelFacts, endpoint: Endpoint, id: string): ModelFacts {
+function throughChatCompletions(facts: ModelFacts, preset: Preset, id: string): ModelFacts {
   const shared = { ...facts, serverCompaction: false, retentionValues: undefined };
-  if (endpoint.markersFor?.test(id)) return { ...shared, ...(facts.caching === "markers" ? {} : MARKED) };
+  if (preset.markersFor?.test(id)) return { ...shared, ...(facts.caching === "markers" ? {} : MARKED) };
   return { ...shared, caching: facts.caching === "unknown" ? "unknown" : "automatic", longTtlSeconds: undefined };
 }
 
-function factsOf(endpoint: Endpoint, id: string): ModelFacts {
-  const known = listed(endpoint, id);
-  if (endpoint.dialect === "anthropic") return known ?? { ...UNKNOWN, ...MARKED, longTtlSeconds: 3600 };
-  const facts = known ?? (endpoint.local ? UNKNOWN_LOCAL : UNKNOWN);
-  return endpoint.dialect === "openai-compatible" ? throughChatCompletions(facts, endpoint, id) : facts;
+function factsOf(preset: Preset, id: string): ModelFacts {
+  const known = listed(preset, id);
+  if (preset.dialect === "anthropic") return known ?? { ...UNKNOWN, ...MARKED, longTtlSeconds: 3600 };
+  const facts = known ?? (preset.local ? UNKNOWN_LOCAL : UNKNOWN);
+  return preset.dialect === "openai-compatible" ? throughChatCompletions(facts, preset, id) : facts;
 }
 
-/** Any id gives a model; one that is not listed has no prices. Later corrections win. */
-export function describeModel(
-  provider: string,
-  id: string,
-  ...corrections: (Partial<ModelFacts> | undefined)[]
-): Model {
-  const endpoint = endpointOf(provider);
-  const model: Model = { ...factsOf(endpoint, id), provider, id, local: endpoint.local ?? false };
-  return corrections.reduce<Model>((corrected, correction) => ({ ...corrected, ...correction }), model);
+/** Any id gives a model; one that is not listed has no prices. */
+export function describeModel(provider: string, id: string): Model {
+  const preset = presetOf(provider);
+  const { dialect, local = false, takesKeepAlives = false } = preset;
+  const bindsReasoning = dialect === "anthropic" || dialect === "openai" || /claude/i.test(id);
+  return { ...factsOf(preset, id), provider, id, local, bindsReasoning, takesKeepAlives };
 }
 
-export const isListed = (provider: string, id: string): boolean => listed(endpointOf(provider), id) !== undefined;
+export const isListed = (provider: string, id: string): boolean => listed(presetOf(provider), id) !== undefined;
 
 /** A gateway names models in its own way, so it lists none here. */
 export function listedModels(provider: string): string[] {
-  const [section, ...others] = endpointOf(provider).catalogues;
+  const [section, ...others] = presetOf(provider).catalogues;
   return section && others.length === 0 ? Object.keys(SECTIONS[section] ?? {}) : [];
 }

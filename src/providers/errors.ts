@@ -1,5 +1,5 @@
-import { messageOf } from "../conversation/errors.ts";
-import { opening } from "../conversation/text.ts";
+import { messageOf } from "../util/errors.ts";
+import { opening } from "../util/text.ts";
 
 export type ErrorKind =
   | "noKey"

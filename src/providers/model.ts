@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { rates } from "../conversation/billing.ts";
-import { effort } from "../conversation/setup.ts";
+import { rates } from "../log/billing.ts";
+import { effort } from "../log/prompt-head.ts";
 
 /** Where a write price is left out, writing costs what plain input does. */
 const prices = rates.partial({ write: true, longWrite: true });
@@ -39,4 +39,8 @@ export interface Model extends ModelFacts {
   id: string;
   /** It runs on the user's machine, so its cache never expires. */
   local: boolean;
+  /** Its thinking is signed for one prefix, and goes stale when that is rewritten. */
+  bindsReasoning: boolean;
+  /** A request without output renews its cache. */
+  takesKeepAlives: boolean;
 }

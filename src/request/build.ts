@@ -1,14 +1,14 @@
 // The one place where a request is put together. Chat, fork and keep-alive differ only in where they end.
 import { fingerprintOf } from "../cache/fingerprint.ts";
-import { placeMarks } from "../cache/markers.ts";
-import { reusableOf, type Outlook } from "../cache/outlook.ts";
+import { reusableOf, type Forecast } from "../cache/forecast.ts";
+import { lifetimeOf } from "../cache/lifetime.ts";
 import { promptBytes } from "../cache/size.ts";
-import { lifetimeOf } from "../cache/warmth.ts";
-import { promptTokens, type Lineage, type RequestKind } from "../conversation/billing.ts";
-import type { Conversation } from "../conversation/conversation.ts";
-import { instruction, type Message } from "../conversation/message.ts";
-import type { Draft } from "../conversation/records.ts";
-import type { WireRequest } from "../providers/wire.ts";
+import { promptTokens, type Lineage, type RequestKind, type Tier } from "../log/billing.ts";
+import type { Conversation } from "../log/conversation.ts";
+import { instruction, type Message } from "../log/message.ts";
+import type { Draft } from "../log/records.ts";
+import type { Marks, WireRequest } from "../providers/formats/wire.ts";
+import type { Model } from "../providers/model.ts";
 
 /** Below this a reply is of no use, so the request goes out as it is and the provider says whether it fits. */
 const MIN_OUTPUT_TOKENS = 1024;
@@ -17,7 +17,7 @@ const ESTIMATE_MARGIN = 1.03;
 
 export interface RequestSpec {
   kind: RequestKind;
-  outlook: Outlook;
+  forecast: Forecast;
   /** What a fork or a server-side compaction asks for. */
   ask?: string;
 }
@@ -27,40 +27,37 @@ export interface BuiltRequest {
   record: Draft<"request">;
 }
 
-function messagesOf({ kind, outlook: { prompt, parent }, ask = "" }: RequestSpec): readonly Message[] {
+function messagesOf({ kind, forecast: { prompt, parent }, ask = "" }: RequestSpec): readonly Message[] {
   if (kind === "chat" || kind === "standalone") return prompt.messages;
   const asSent = prompt.messages.slice(0, parent?.request.fingerprint.messages.size);
   return kind === "fork" ? [...asSent, instruction(ask)] : asSent;
 }
 
 /** The prefix guard: a request extends its parent, or the log says why not, or it is marked as broken. */
-function lineageOf({ kind, outlook: { parent, rewrite, change } }: RequestSpec): Lineage {
+function lineageOf({ kind, forecast: { parent, rewrite, change } }: RequestSpec): Lineage {
   if (kind === "standalone") return { type: "separate" };
   if (!parent) return rewrite === "rewind" ? { type: "rewritten", rewrite } : { type: "first" };
   if (rewrite) return { type: "rewritten", rewrite };
   return change ? { type: "broken", place: change } : { type: "extends" };
 }
 
-function outputLimit({ kind, outlook: { prompt, model } }: RequestSpec, tokens: number): number {
+function outputLimit({ kind, forecast: { prompt, model } }: RequestSpec, tokens: number): number {
   if (kind === "keepAlive") return 0;
   const room = Math.floor(model.window - tokens * ESTIMATE_MARGIN);
-  return Math.min(
-    prompt.setup.maxOutput,
-    Math.max(room, MIN_OUTPUT_TOKENS + (prompt.setup.thinking.budgetTokens ?? 0)),
-  );
+  return Math.min(prompt.head.maxOutput, Math.max(room, MIN_OUTPUT_TOKENS + (prompt.head.thinking.budgetTokens ?? 0)));
 }
 
 export function buildRequest(conversation: Conversation, spec: RequestSpec): BuiltRequest {
-  const { kind, outlook } = spec;
-  const { model, tier, parent, change } = outlook;
-  const prompt = { setup: outlook.prompt.setup, messages: messagesOf(spec) };
+  const { kind, forecast } = spec;
+  const { model, tier, parent, change } = forecast;
+  const prompt = { head: forecast.prompt.head, messages: messagesOf(spec) };
   const added = prompt.messages.slice(parent?.request.fingerprint.messages.size);
   const reusable = reusableOf(
-    outlook,
+    forecast,
     added.some(({ role }) => role === "user"),
   );
   const bytes = promptBytes(prompt);
-  const maxOutput = outputLimit(spec, bytes * outlook.density);
+  const maxOutput = outputLimit(spec, bytes * forecast.density);
   const lineage = lineageOf(spec);
   return {
     wire: {
@@ -85,8 +82,31 @@ export function buildRequest(conversation: Conversation, spec: RequestSpec): Bui
       lineage,
       bytes,
       reusableTokens: parent && lineage.type === "broken" ? promptTokens(parent.usage) : reusable.tokens,
-      idleMs: outlook.warmth?.idleMs,
+      idleMs: forecast.warmth?.idleMs,
       cache: tier && { tier, lifetime: lifetimeOf(model, tier) },
     },
   };
+}
+
+// Where to mark a prompt. The system prompt's end lets tools and system hit after a rewrite. The parent's end is
+// found however many blocks a step adds. The request's own end is what the next one reads.
+
+interface Placement {
+  kind: RequestKind;
+  model: Model;
+  tier: Tier | undefined;
+  messageCount: number;
+  /** How many leading messages the cache already holds. */
+  cachedCount: number;
+}
+
+export function placeMarks({ kind, model, tier, messageCount, cachedCount }: Placement): Marks {
+  const messages = new Map<number, Tier>();
+  const takesMarks = model.caching === "markers" || model.caching === "breakpoints";
+  if (!tier || !takesMarks) return { system: undefined, messages };
+  if (cachedCount > 0) messages.set(cachedCount - 1, tier);
+  if (kind === "chat") messages.set(messageCount - 1, tier);
+  // Only a retry can read what a fork adds, so it is never worth the long tier.
+  if (kind === "fork" && model.caching === "markers") messages.set(messageCount - 1, "short");
+  return { system: tier, messages };
 }

@@ -1,17 +1,54 @@
-import { outlookOf, type Outlook } from "../cache/outlook.ts";
+import { forecastOf, type Forecast } from "../cache/forecast.ts";
 import { costOf, ratesFor } from "../cache/prices.ts";
 import { messageBytes } from "../cache/size.ts";
-import { promptTokens, type Usage } from "../conversation/billing.ts";
-import type { Block, StopReason } from "../conversation/content.ts";
-import type { Conversation } from "../conversation/conversation.ts";
-import type { Connection } from "../providers/connection.ts";
-import type { Directory } from "../providers/directory.ts";
+import { promptTokens, type Usage } from "../log/billing.ts";
+import type { Block, StopReason } from "../log/content.ts";
+import type { Conversation } from "../log/conversation.ts";
 import { ProviderError, toProviderError } from "../providers/errors.ts";
-import type { Delta, Reply } from "../providers/wire.ts";
-import { WIRES } from "../providers/wires.ts";
+import { OPTIONAL_FIELDS, type Delta, type OptionalField, type Reply } from "../providers/formats/wire.ts";
+import type { Model } from "../providers/model.ts";
+import type { Channel } from "../providers/provider.ts";
+import type { ModelRegistry } from "../providers/registry.ts";
 import { buildRequest, type RequestSpec } from "./build.ts";
-import { MAX_ATTEMPTS, pause, refusedField, retryDelayMs } from "./retry.ts";
 import { settleBlocks } from "./settle.ts";
+
+export const MAX_ATTEMPTS = 6;
+const FIRST_DELAY_MS = 1000;
+/** Past this, the user would rather be told than kept waiting. */
+const MAX_DELAY_MS = 120_000;
+
+/** How long to wait after failed attempt number `attempt`, or undefined to give up. */
+export function retryDelayMs(error: ProviderError, attempt: number): number | undefined {
+  if (!error.passing || attempt >= MAX_ATTEMPTS) return undefined;
+  const delayMs = error.retryAfterMs ?? FIRST_DELAY_MS * 2 ** (attempt - 1) * (0.75 + Math.random() / 2);
+  return delayMs <= MAX_DELAY_MS ? delayMs : undefined;
+}
+
+const NOT_ACCEPTED = /unknown|unrecognized|unsupported|unexpected|extra (input|field)|not (support|permitted|allowed)/i;
+
+/** The optional field that an endpoint has just refused to know, if that is what the error says. */
+export function refusedField(
+  error: ProviderError,
+  model: Model,
+  dropped: readonly string[],
+): OptionalField | undefined {
+  if (error.kind !== "rejected" || !NOT_ACCEPTED.test(error.detail)) return undefined;
+  const candidates = OPTIONAL_FIELDS.filter((field) => field !== "ttl" || model.caching === "markers");
+  return candidates.find((field) => !dropped.includes(field) && new RegExp(`\\b${field}\\b`).test(error.detail));
+}
+
+/** Resolves after the delay, or at once on abort. */
+export function pause(ms: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const finish = (): void => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", finish);
+      resolve();
+    };
+    const timer = setTimeout(finish, signal.aborted ? 0 : ms);
+    signal.addEventListener("abort", finish);
+  });
+}
 
 export interface Retry {
   attempt: number;
@@ -50,19 +87,19 @@ function usageOf(reply: Reply, bytes: number, density: number): Usage | undefine
 export class Sender {
   constructor(
     private readonly conversation: Conversation,
-    readonly directory: Directory,
+    readonly models: ModelRegistry,
   ) {}
 
-  outlook(): Outlook {
-    return outlookOf(this.conversation, this.directory.describe(this.conversation.setup), Date.now());
+  forecast(): Forecast {
+    return forecastOf(this.conversation, this.models.describe(this.conversation.head), Date.now());
   }
 
   /** Throws a ProviderError once retrying cannot help. */
   async send(spec: RequestSpec, options: SendOptions): Promise<Answer> {
-    const { model } = spec.outlook;
-    const connection = await this.directory.connect(model.provider);
+    const { model } = spec.forecast;
+    const channel = await this.models.provider(model.provider).open();
     for (let attempt = 1; !options.signal.aborted; attempt++) {
-      const result = await this.attempt(spec, connection, options);
+      const result = await this.attempt(spec, channel, options);
       if (!(result instanceof ProviderError)) return result;
       const field = refusedField(result, model, this.conversation.state.trail.droppedFields(model.provider));
       if (field) {
@@ -78,11 +115,7 @@ export class Sender {
     return { blocks: [], stop: "cancelled", native: undefined };
   }
 
-  private async attempt(
-    spec: RequestSpec,
-    connection: Connection,
-    options: SendOptions,
-  ): Promise<Answer | ProviderError> {
+  private async attempt(spec: RequestSpec, channel: Channel, options: SendOptions): Promise<Answer | ProviderError> {
     const { signal, onDelta = (): void => undefined } = options;
     const { wire: request, record } = buildRequest(this.conversation, spec);
     const { id } = this.conversation.append(record);
@@ -90,15 +123,14 @@ export class Sender {
     const reply: Reply = { blocks: [], began: false };
     let error: ProviderError | undefined;
     try {
-      const wire = await WIRES[connection.endpoint.dialect]();
       // SDKs leave a listener on the signal, and one turn may make hundreds of requests.
-      await wire.exchange({ request, connection, reply, signal: AbortSignal.any([signal]), onDelta });
+      await channel.exchange({ request, reply, signal: AbortSignal.any([signal]), onDelta });
       if (!reply.stop) throw new ProviderError("network", "(The stream ended before the reply did.)");
     } catch (thrown) {
-      if (!signal.aborted) error = toProviderError(thrown, connection.key);
+      if (!signal.aborted) error = toProviderError(thrown, channel.key);
     }
     const stop = reply.stop ?? "cancelled";
-    const usage = usageOf(reply, record.bytes, spec.outlook.density);
+    const usage = usageOf(reply, record.bytes, spec.forecast.density);
     const rates = usage && ratesFor(request.model, promptTokens(usage));
     this.conversation.append({
       type: "response",

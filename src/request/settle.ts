@@ -1,6 +1,6 @@
 // Turns what a stream delivered into blocks that every provider will accept back.
-import { callsIn, type Block, type Call, type StopReason } from "../conversation/content.ts";
-import type { Message } from "../conversation/message.ts";
+import { callsIn, type Block, type Call, type StopReason } from "../log/content.ts";
+import type { Message } from "../log/message.ts";
 
 function isJsonObject(text: string): boolean {
   try {

@@ -1,12 +1,12 @@
 import * as z from "zod";
-import type { Conversation } from "../conversation/conversation.ts";
-import type { FileChange } from "../conversation/content.ts";
-import type { RecordOf } from "../conversation/records.ts";
-import type { ToolDeclaration } from "../conversation/setup.ts";
+import type { Conversation } from "../log/conversation.ts";
+import type { FileChange } from "../log/content.ts";
+import type { RecordOf } from "../log/records.ts";
+import type { ToolDeclaration } from "../log/prompt-head.ts";
 import type { Action } from "./approval/rules.ts";
-import type { Files } from "./files/files.ts";
-import type { Workspace } from "./files/workspace.ts";
-import type { Jobs } from "./shell/jobs.ts";
+import type { Files } from "../workspace/files.ts";
+import type { Paths } from "../workspace/paths.ts";
+import type { Jobs } from "../workspace/commands/jobs.ts";
 
 export type Outcome = Pick<RecordOf<"result">, "text" | "images" | "seen" | "changes" | "todos" | "halted"> & {
   isError?: boolean;
@@ -14,7 +14,7 @@ export type Outcome = Pick<RecordOf<"result">, "text" | "images" | "seen" | "cha
 
 export interface ToolContext {
   conversation: Conversation;
-  workspace: Workspace;
+  workspace: Paths;
   files: Files;
   jobs: Jobs;
   signal: AbortSignal;

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { writeFiles } from "../../simulator/rig.ts";
 import { isAllowed, suggestedRule } from "../../src/tools/approval/commands.ts";
-import { Workspace } from "../../src/tools/files/workspace.ts";
+import { Paths } from "../../src/workspace/paths.ts";
 import { calling, editing, reading, running, scene } from "../support/scene.ts";
 
 async function refusing(options = {}) {
@@ -52,7 +52,7 @@ describe("approvals", () => {
   });
 
   it("name the home folder in full when no folder is open", async () => {
-    const s = await scene({ host: { workspace: await Workspace.at([]) } });
+    const s = await scene({ host: { workspace: await Paths.at([]) } });
     s.answer = () => ({ allowed: false });
     await s.play(calling("search", { pattern: "x" }));
     assert.equal(s.questions[0].title, `Read ${realpathSync(homedir())}`);

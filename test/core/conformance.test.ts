@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { SIMULATED_KEY } from "../../simulator/rig.ts";
 import { png, prose } from "../../simulator/samples.ts";
-import { checkCache } from "../../src/agent/check-cache.ts";
+import { checkCache } from "../../src/session/check-cache.ts";
 import { assertClose, assertExtends } from "../support/audit.ts";
 import { call, calling, reading, scene, SUMMARY } from "../support/scene.ts";
 

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { writeFiles } from "../../simulator/rig.ts";
 import { png, prose } from "../../simulator/samples.ts";
-import { readMentions } from "../../src/agent/mentions.ts";
-import { replaceText } from "../../src/tools/edit.ts";
-import { NameIndex } from "../../src/tools/files/name-index.ts";
-import { Workspace } from "../../src/tools/files/workspace.ts";
+import { readMentions } from "../../src/session/mentions.ts";
+import { replaceText } from "../../src/tools/built-in/edit.ts";
+import { NameIndex } from "../../src/workspace/name-index.ts";
+import { Paths } from "../../src/workspace/paths.ts";
 import { calling, editing, reading, running, scene } from "../support/scene.ts";
 import { serve } from "../support/serve.ts";
 
@@ -180,7 +180,7 @@ describe("search", () => {
     const s = await scene({ files: { "a.txt": "needle" } });
     const other = join(s.folder, "other");
     writeFiles(other, { "b.txt": "needle", "AGENTS.md": "Other rule." });
-    s.host.workspace = await Workspace.at([s.root, other]);
+    s.host.workspace = await Paths.at([s.root, other]);
     await s.play(reading(join(other, "b.txt")), searching({ pattern: "needle" }));
     assert.deepEqual(s.result.text.split("\n").sort(), [`${other}/b.txt:1: needle`, "a.txt:1: needle"]);
     assert.match(s.last.raw, /Other rule\./);

@@ -14,8 +14,8 @@ async function grown(options = {}, tokens = 12_000) {
 }
 
 function gateOf({ agent: { engine } }) {
-  const outlook = engine.sender.outlook();
-  return checkGate(outlook, engine.summariser.summaryModel(outlook));
+  const forecast = engine.sender.forecast();
+  return checkGate(forecast, engine.summariser.summaryModel(forecast));
 }
 
 describe("the fork", () => {
@@ -77,7 +77,7 @@ describe("the gate", () => {
 
   it("refuses changed thinking settings", async () => {
     const s = await grown();
-    await s.agent.choose({ ...s.agent.engine.setups.choice, effort: "low" });
+    await s.agent.choose({ ...s.agent.engine.heads.choice, effort: "low" });
     await assertStandalone(s, "sameRequest", /the model or its settings changed/);
   });
 

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { asMarkdown } from "../../src/agent/markdown-export.ts";
-import { connect, keySlot } from "../../src/providers/connection.ts";
-import { Directory } from "../../src/providers/directory.ts";
-import { KEY_VARIABLES } from "../../src/providers/endpoints.ts";
+import { asMarkdown } from "../../src/log/as-text.ts";
+import { connect, keySlot } from "../../src/providers/transports/connection.ts";
+import { ModelRegistry } from "../../src/providers/registry.ts";
+import { KEY_VARIABLES } from "../../src/providers/presets.ts";
 import { afterTest } from "../support/hooks.ts";
 import { running, scene } from "../support/scene.ts";
 import { serve } from "../support/serve.ts";
@@ -20,7 +20,7 @@ function setEnvironment(values) {
 
 async function sceneWith(settings, sourcesFor) {
   const s = await scene({ settings });
-  s.host.directory = new Directory(() => ({
+  s.host.models = new ModelRegistry(() => ({
     environment: {},
     baseUrls: {},
     overrides: {},

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { LEDGER_FORMATS } from "../../src/cache/export.ts";
 import { firstChange } from "../../src/cache/fingerprint.ts";
-import { contextParts } from "../../src/cache/meter.ts";
+import { contextParts } from "../../src/cache/size.ts";
 import { receiptsOf } from "../../src/cache/receipts.ts";
 import { totalsOf } from "../../src/cache/totals.ts";
 import { Scene, calling, MINUTE, scene } from "../support/scene.ts";
@@ -88,7 +88,7 @@ describe("the ledger", () => {
     assert.match(s.ledger.entries.at(-1).sentence, /^Changed without a declared rewrite: one of messages 6 to 7/);
     const { prompt, state } = s.conversation;
     const changed = (change) =>
-      firstChange({ ...prompt, setup: { ...prompt.setup, ...change } }, [state.trail.parent.request.fingerprint]);
+      firstChange({ ...prompt, head: { ...prompt.head, ...change } }, [state.trail.parent.request.fingerprint]);
     assert.deepEqual([{ tools: [] }, { system: "" }, { model: "x" }, {}].map(changed), [
       "the tools",
       "the system prompt",
@@ -124,7 +124,7 @@ describe("the ledger", () => {
     await s.grow(6000);
     await s.agent.compact();
     await s.grow(6000);
-    const parts = Object.values(contextParts(s.agent.engine.sender.outlook()));
+    const parts = Object.values(contextParts(s.agent.engine.sender.forecast()));
     assert.ok(parts.every((tokens) => tokens > 0));
     assert.ok(Math.abs(parts.reduce((sum, tokens) => sum + tokens) / s.last.bill.prompt - 1) < 0.02);
   });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { prose } from "../../simulator/samples.ts";
-import { hardLimit } from "../../src/compaction/limits.ts";
+import { hardLimit } from "../../src/compaction/settings.ts";
 import { call, scene, windowOf } from "../support/scene.ts";
 
 const summariesOf = (s) => s.kinds.filter((kind) => kind !== "chat");

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Directory } from "../../src/providers/directory.ts";
+import { ModelRegistry } from "../../src/providers/registry.ts";
 import { call, calling, held, reading, running, scene } from "../support/scene.ts";
 import { asRemote } from "../support/serve.ts";
 import { until } from "../support/until.ts";
@@ -118,7 +118,7 @@ describe("the loop", () => {
   it("says how to set a key, and sends nothing without one", async () => {
     const s = await scene();
     const environment = { ANTHROPIC_BASE_URL: asRemote(s.simulator.url) };
-    s.host.directory = new Directory(() => ({ environment, baseUrls: {}, overrides: {} }));
+    s.host.models = new ModelRegistry(() => ({ environment, baseUrls: {}, overrides: {} }));
     await s.restart();
     await assert.rejects(s.say("Hello"), /No API key is set.*Set API key.*ANTHROPIC_API_KEY/);
     assert.deepEqual(s.logged("request"), []);

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import manifest from "../../package.json" with { type: "json" };
-import { parseSettings } from "../../src/agent/settings.ts";
-import { PROVIDERS } from "../../src/providers/endpoints.ts";
+import { parseSettings } from "../../src/session/settings.ts";
+import { PROVIDERS } from "../../src/providers/presets.ts";
 
 const properties = Object.assign({}, ...manifest.contributes.configuration.map((group) => group.properties));
 

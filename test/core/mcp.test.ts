@@ -50,7 +50,7 @@ describe("MCP", () => {
       [true, "BACK"],
     );
     await use(s, { two: stdio(301), one: stdio(1) });
-    assert.equal(s.agent.engine.setups.waiting, undefined);
+    assert.equal(s.agent.engine.heads.waiting, undefined);
     await s.restart();
     await s.say("Again");
     assert.equal(new Set(s.requests.map(toolsOf)).size, 1);
@@ -61,10 +61,10 @@ describe("MCP", () => {
     await s.say("First");
     await use(s, { late: stdio() });
     await s.say("Second");
-    assert.equal(s.agent.engine.setups.waiting, "tools");
-    await s.agent.choose(s.agent.engine.setups.choice);
+    assert.equal(s.agent.engine.heads.waiting, "tools");
+    await s.agent.choose(s.agent.engine.heads.choice);
     await s.play(calling("mcp__late__grow", {}));
-    await until(() => s.agent.engine.setups.waiting);
+    await until(() => s.agent.engine.heads.waiting);
     await use(s, {});
     assert.match((await s.play(calling("mcp__late__shout", { text: "hi" }))).text, /not available/);
     assert.deepEqual(s.labels, ["coldStart", "hit", "rebuild", "hit", "hit", "hit"]);

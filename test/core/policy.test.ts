@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { coldNoticeOf } from "../../src/vscode/view/cold-notice.ts";
+import { coldNoticeOf } from "../../src/presenter/cold-notice.ts";
 import { held, MINUTE, scene, SUMMARY, windowOf } from "../support/scene.ts";
 import { until } from "../support/until.ts";
 
@@ -99,7 +99,7 @@ describe("idle work", () => {
     const s = await grown(90_000);
     await s.idle(300 * MINUTE);
     await s.restart();
-    const notice = coldNoticeOf(s.agent.engine.sender.outlook(), s.conversation.state.facts, s.settings);
+    const notice = coldNoticeOf(s.agent.engine.sender.forecast(), s.conversation.state.facts, s.settings);
     assert.match(notice.text, /cache is cold\. Your next message sends the summary: \d\.\dk tokens, about \$0\.0\d+/);
     assert.match(notice.fullContext, /^9\dk tokens, about \$0\.3\d$/);
     await s.say("Back");

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { writeFiles } from "../../simulator/rig.ts";
 import { png, prose } from "../../simulator/samples.ts";
-import { Agent } from "../../src/agent/agent.ts";
-import { priceOfSwitch } from "../../src/agent/setup.ts";
+import { Agent } from "../../src/session/agent.ts";
+import { priceOfSwitch } from "../../src/session/prompt-head.ts";
 import { assertExtends } from "../support/audit.ts";
 import { calling, MINUTE, reading, scene } from "../support/scene.ts";
 
@@ -50,9 +50,9 @@ describe("the prefix", () => {
     await s.restart();
     await s.say("Again");
     assert.equal(bodyOf(s.last).output_config.effort, "low");
-    const { sender, setups } = s.agent.engine;
-    const price = priceOfSwitch(sender.outlook(), sender.outlook().model);
-    await s.agent.choose({ ...setups.choice, effort: "high" });
+    const { sender, heads } = s.agent.engine;
+    const price = priceOfSwitch(sender.forecast(), sender.forecast().model);
+    await s.agent.choose({ ...heads.choice, effort: "high" });
     await s.say("Harder");
     assert.equal(bodyOf(s.last).output_config.effort, "high");
     assert.equal(s.labels.at(-1), "rebuild");
@@ -192,7 +192,7 @@ describe("the prefix", () => {
     await s.say("First");
     s.settings["cache.retention"] = "short";
     await s.say("Second");
-    assert.equal(s.agent.engine.setups.waiting, "settings");
+    assert.equal(s.agent.engine.heads.waiting, "settings");
     assert.match(s.last.raw, /"ttl":"1h"/);
     await s.idle(61 * MINUTE);
     await s.say("Third");

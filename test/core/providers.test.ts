@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { png, prose } from "../../simulator/samples.ts";
-import { checkCache, checkPriceUsd } from "../../src/agent/check-cache.ts";
-import { remarkOn } from "../../src/agent/remarks.ts";
+import { checkCache, checkPriceUsd } from "../../src/session/check-cache.ts";
+import { noticeOf } from "../../src/presenter/notices.ts";
 import { totalsOf } from "../../src/cache/totals.ts";
-import { openSubagentLog } from "../../src/conversation/store.ts";
+import { openSubagentLog } from "../../src/log/store.ts";
 import catalogue from "../../src/providers/catalogue.json" with { type: "json" };
-import { Directory } from "../../src/providers/directory.ts";
-import { endpointOf, PROVIDERS } from "../../src/providers/endpoints.ts";
+import { ModelRegistry } from "../../src/providers/registry.ts";
+import { presetOf, PROVIDERS } from "../../src/providers/presets.ts";
 import { modelFacts } from "../../src/providers/model.ts";
 import { Sender } from "../../src/request/sender.ts";
 import { assertClose } from "../support/audit.ts";
@@ -39,10 +39,10 @@ describe("OpenAI", () => {
   it("gets a key of at most 64 characters that keeps its distinguishing end", async () => {
     const s = await grown("openai", "gpt-5.6-terra");
     const child = await openSubagentLog(s.conversation, `${"x".repeat(60)}7`, false);
-    child.append({ type: "setup", setup: s.conversation.setup, cause: "start" });
+    child.append({ type: "setup", setup: s.conversation.head, cause: "start" });
     child.append({ type: "user", input: { text: "Hi", attachments: [], images: [] } });
-    const sender = new Sender(child, s.host.directory);
-    await sender.send({ kind: "chat", outlook: sender.outlook() }, { signal: new AbortController().signal });
+    const sender = new Sender(child, s.host.models);
+    await sender.send({ kind: "chat", forecast: sender.forecast() }, { signal: new AbortController().signal });
     await child.close();
     assert.match(bodyOf(s.last).prompt_cache_key, /^.{63}7$/);
   });
@@ -54,7 +54,7 @@ describe("OpenAI", () => {
 });
 
 describe("compatible servers", () => {
-  for (const provider of PROVIDERS.filter((name) => endpointOf(name).dialect === "openai-compatible")) {
+  for (const provider of PROVIDERS.filter((name) => presetOf(name).dialect === "openai-compatible")) {
     it(`${provider} runs an unknown model, with no cache fields and an unknown cost`, async () => {
       const s = await scene({ settings: { provider, model: "mystery" } });
       await s.say("Hello");
@@ -77,7 +77,7 @@ describe("compatible servers", () => {
       s.logged("notice").map(({ text }) => /Cache reads have not grown/.test(text)),
       [true],
     );
-    const report = await checkCache(s.host, s.agent.engine.setups.choice, new AbortController().signal);
+    const report = await checkCache(s.host, s.agent.engine.heads.choice, new AbortController().signal);
     assert.match(report, /Make the gateway pass `cache_control` on[^]*did not recall/);
   });
 
@@ -97,7 +97,7 @@ describe("compatible servers", () => {
     await s.say("Second");
     assert.equal(s.requests.length, 4);
     assert.ok(bodyOf(s.last).max_completion_tokens > 0);
-    assert.match(remarkOn(s.logged("dropped")[0]).text, /rejected the field cache_control/);
+    assert.match(noticeOf(s.logged("dropped")[0]).text, /rejected the field cache_control/);
   });
 
   for (const [provider, pages] of Object.entries({
@@ -111,13 +111,13 @@ describe("compatible servers", () => {
   })) {
     it(`${provider} is asked for its window, with no key`, async () => {
       const url = await serve((request, response) => response.end(JSON.stringify(pages[request.url])));
-      const directory = new Directory(() => ({
+      const models = new ModelRegistry(() => ({
         environment: {},
         baseUrls: { [provider]: `${url}/v1` },
         overrides: {},
       }));
-      await directory.learn({ provider, model: "m" });
-      assert.equal(directory.describe({ provider, model: "m" }).window, 40_960);
+      await models.learn({ provider, model: "m" });
+      assert.equal(models.describe({ provider, model: "m" }).window, 40_960);
     });
   }
 });
@@ -184,9 +184,9 @@ describe("models", () => {
 
   it("cost no more in the cache check than was said beforehand", async () => {
     const s = await scene();
-    const { choice } = s.agent.engine.setups;
+    const { choice } = s.agent.engine.heads;
     await checkCache(s.host, choice, new AbortController().signal);
-    const said = checkPriceUsd(s.host.directory.describe(choice));
+    const said = checkPriceUsd(s.host.models.describe(choice));
     assert.ok(s.simulator.usd <= said && said < 0.05, `${s.simulator.usd} against ${said}`);
   });
 });

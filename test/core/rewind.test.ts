@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { planRestore, restore } from "../../src/agent/restore.ts";
+import { planRestore, restore } from "../../src/session/restore.ts";
 import { calling, editing, running, scene } from "../support/scene.ts";
 
 const lastMessage = (s) => s.logged("user").at(-1).id;

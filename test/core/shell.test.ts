@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { shellArguments } from "../../src/tools/shell/launch.ts";
+import { shellArguments } from "../../src/workspace/commands/launch.ts";
 import { calling, running, scene } from "../support/scene.ts";
 import { until } from "../support/until.ts";
 

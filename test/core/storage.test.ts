@@ -3,9 +3,9 @@ import fs, { existsSync, readdirSync, readFileSync, statSync, truncateSync, writ
 import { syncBuiltinESMExports } from "node:module";
 import { dirname, join } from "node:path";
 import { png } from "../../simulator/samples.ts";
-import { Agent } from "../../src/agent/agent.ts";
-import { asMarkdown } from "../../src/agent/markdown-export.ts";
-import { logRecord } from "../../src/conversation/records.ts";
+import { Agent } from "../../src/session/agent.ts";
+import { asMarkdown } from "../../src/log/as-text.ts";
+import { logRecord } from "../../src/log/records.ts";
 import { assertClose } from "../support/audit.ts";
 import { afterTest } from "../support/hooks.ts";
 import { editing, running, scene } from "../support/scene.ts";

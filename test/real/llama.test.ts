@@ -7,7 +7,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { llamaServer } from "../../scripts/tools.ts";
 import { prose } from "../../simulator/samples.ts";
-import { promptTokens } from "../../src/conversation/billing.ts";
+import { promptTokens } from "../../src/log/billing.ts";
 import { afterTest } from "../support/hooks.ts";
 import { scene } from "../support/scene.ts";
 import { until } from "../support/until.ts";
@@ -72,7 +72,7 @@ for (const [provider, endpoint] of [
       await s.restart();
       await s.say("Third");
       assert.equal(await s.agent.compact(), "written");
-      assert.equal(s.agent.engine.sender.outlook().model.window, WINDOW);
+      assert.equal(s.agent.engine.sender.forecast().model.window, WINDOW);
       assertEachReadsTheLast(s, ["chat", "chat", "chat", "fork"]);
     });
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { Entry } from "../../src/cache/ledger.ts";
-import { formatTokens } from "../../src/conversation/format.ts";
+import { formatTokens } from "../../src/util/format.ts";
 import { amountOf, followsGap, hitRateOf, partsFor, type Unit } from "./labels.ts";
 import { AXIS_WIDTH, LANES, type Layout } from "./layout.ts";
 import { isMark, Marker } from "./marks.tsx";

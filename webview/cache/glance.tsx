@@ -1,8 +1,8 @@
 // Is my cache working, what did I just pay for, and what should I do now?
 import type { JSX } from "preact";
 import type { Entry } from "../../src/cache/ledger.ts";
-import { formatPercent, formatUsd } from "../../src/conversation/format.ts";
-import type { CacheSummary } from "../../src/vscode/view/cache-summary.ts";
+import { formatPercent, formatUsd } from "../../src/util/format.ts";
+import type { CacheSummary } from "../../src/presenter/cache-summary.ts";
 import { Icon } from "../shared/controls.tsx";
 import { LABEL_NAMES } from "./labels.ts";
 

@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import { render, type JSX } from "preact";
 import type { Entry } from "../../src/cache/ledger.ts";
-import type { CacheMessage, CacheSummary } from "../../src/vscode/view/cache-summary.ts";
+import type { CacheMessage, CacheSummary } from "../../src/presenter/cache-summary.ts";
 import { Icon } from "../shared/controls.tsx";
 import { listen } from "../shared/host.ts";
 import "./cache.css";

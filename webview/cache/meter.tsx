@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
-import type { ContextParts } from "../../src/cache/meter.ts";
-import { formatTokens } from "../../src/conversation/format.ts";
-import type { Meter } from "../../src/vscode/view/cache-summary.ts";
+import type { ContextParts } from "../../src/cache/size.ts";
+import { formatTokens } from "../../src/util/format.ts";
+import type { Meter } from "../../src/presenter/cache-summary.ts";
 import { runCommand } from "../shared/host.ts";
 import { Key } from "./marks.tsx";
 

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Entry } from "../../src/cache/ledger.ts";
 import type { Totals } from "../../src/cache/totals.ts";
-import { counted, formatTokens, formatUsd } from "../../src/conversation/format.ts";
+import { counted, formatTokens, formatUsd } from "../../src/util/format.ts";
 import { post } from "../shared/host.ts";
 import { Facts } from "./facts.tsx";
 import { Key } from "./marks.tsx";

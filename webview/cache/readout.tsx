@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Entry } from "../../src/cache/ledger.ts";
 import { PARTS } from "../../src/cache/prices.ts";
-import { formatDuration, formatPercent, formatUsd } from "../../src/conversation/format.ts";
+import { formatDuration, formatPercent, formatUsd } from "../../src/util/format.ts";
 import { amountOf, followsGap, hitRateOf, LABEL_NAMES, partNames } from "./labels.ts";
 import { Key } from "./marks.tsx";
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { Receipt } from "../../src/cache/receipts.ts";
-import { counted, formatTokens, formatUsd } from "../../src/conversation/format.ts";
+import { counted, formatTokens, formatUsd } from "../../src/util/format.ts";
 import { post } from "../shared/host.ts";
 import { ROUTE_NAMES } from "../shared/routes.ts";
 import { Facts } from "./facts.tsx";

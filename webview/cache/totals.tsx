@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { Totals } from "../../src/cache/totals.ts";
-import { counted, formatUsd } from "../../src/conversation/format.ts";
+import { counted, formatUsd } from "../../src/util/format.ts";
 import { runCommand } from "../shared/host.ts";
 import { Facts } from "./facts.tsx";
 

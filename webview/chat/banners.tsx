@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { Banner } from "../../src/vscode/view/chat-protocol.ts";
+import type { Banner } from "../../src/presenter/chat-protocol.ts";
 import { Icon } from "../shared/controls.tsx";
 import { runCommand } from "../shared/host.ts";
 

@@ -1,5 +1,5 @@
 import { render, type JSX } from "preact";
-import type { ChatMessage } from "../../src/vscode/view/chat-protocol.ts";
+import type { ChatMessage } from "../../src/presenter/chat-protocol.ts";
 import { listen } from "../shared/host.ts";
 import { Banners } from "./banners.tsx";
 import "./chat.css";

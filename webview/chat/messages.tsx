@@ -1,7 +1,7 @@
 import { useSignalEffect } from "@preact/signals";
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import type { ChatStatus } from "../../src/vscode/view/chat-protocol.ts";
+import type { ChatStatus } from "../../src/presenter/chat-protocol.ts";
 import { Icon } from "../shared/controls.tsx";
 import { Progress } from "./progress.tsx";
 import { QuestionCard } from "./question.tsx";

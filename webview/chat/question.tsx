@@ -1,7 +1,7 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import type { Answer } from "../../src/tools/approval/rules.ts";
-import type { QuestionView } from "../../src/vscode/view/chat-protocol.ts";
+import type { QuestionView } from "../../src/presenter/chat-protocol.ts";
 import { Icon } from "../shared/controls.tsx";
 import { post } from "../shared/host.ts";
 

@@ -1,6 +1,6 @@
 // The page holds a window of the transcript's rows, and asks for more as the user scrolls.
 import { batch, signal } from "@preact/signals";
-import type { ChatStatus, Page, Row, TranscriptChanges } from "../../src/vscode/view/chat-protocol.ts";
+import type { ChatStatus, Page, Row, TranscriptChanges } from "../../src/presenter/chat-protocol.ts";
 import { post } from "../shared/host.ts";
 
 export const PAGE_ROWS = 30;

@@ -1,8 +1,8 @@
 // What stays in sight above the composer: the todo list, changed files, background commands and queued messages.
 import type { JSX } from "preact";
-import type { Todo } from "../../src/conversation/content.ts";
-import { counted } from "../../src/conversation/format.ts";
-import type { ChatStatus } from "../../src/vscode/view/chat-protocol.ts";
+import type { Todo } from "../../src/log/content.ts";
+import { counted } from "../../src/util/format.ts";
+import type { ChatStatus } from "../../src/presenter/chat-protocol.ts";
 import { Icon, IconButton } from "../shared/controls.tsx";
 import { post } from "../shared/host.ts";
 import { ChangedFiles } from "./changed-files.tsx";

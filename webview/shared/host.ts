@@ -1,4 +1,4 @@
-import type { Intent } from "../../src/vscode/view/intent.ts";
+import type { Intent } from "../../src/presenter/intent.ts";
 
 interface EditorApi {
   postMessage: (message: Intent) => void;

@@ -1,4 +1,4 @@
-import type { RecordOf } from "../../src/conversation/records.ts";
+import type { RecordOf } from "../../src/log/records.ts";
 
 export const ROUTE_NAMES: Record<RecordOf<"summary">["route"], string> = {
   fork: "Forked from the cache",

@@ -1,7 +1,7 @@
 // "Always allow" rules, judged on a real parse. A rule names a command's first words. Anything whose effect cannot be
 // read off the line (a substitution, a variable, a redirection into a file, a compound command) asks.
 import { parse, type AndOr, type Command, type PipelineNode, type Redirection, type Word, type WordPart } from "unbash";
-import { isSecret } from "./sensitive.ts";
+import { isSecret } from "../../workspace/sensitive.ts";
 
 /** Their arguments are another program, so allowing them would allow anything. */
 const RUNS_ARGUMENTS =

@@ -1,6 +1,6 @@
 // What needs the user's say. The mode is enforced here, when a tool runs, so that it never changes the declared tools.
-import type { Mode } from "../../conversation/content.ts";
-import type { Place } from "../files/workspace.ts";
+import type { Mode } from "../../log/content.ts";
+import type { Place } from "../../workspace/paths.ts";
 
 export type Action =
   | { kind: "read"; place: Place }

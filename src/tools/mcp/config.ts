@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import * as z from "zod";
-import type { Environment } from "../../providers/connection.ts";
-import { diskFiles } from "../files/files.ts";
-import { parseJsonc } from "../files/jsonc.ts";
-import { withoutKeys } from "../shell/launch.ts";
+import type { Environment } from "../../providers/transports/connection.ts";
+import { diskFiles } from "../../workspace/files.ts";
+import { parseJsonc } from "../../workspace/text-files.ts";
+import { withoutKeys } from "../../workspace/commands/launch.ts";
 
 export const WORKSPACE_CONFIG_FILES = [".mcp.json", "mcp.json", ".vscode/mcp.json"];
 

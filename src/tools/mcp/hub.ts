@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../conversation/errors.ts";
-import type { Environment } from "../../providers/connection.ts";
+import { messageOf } from "../../util/errors.ts";
+import type { Environment } from "../../providers/transports/connection.ts";
 import type { Tool } from "../tool.ts";
 import { withVariables, type ServerConfig } from "./config.ts";
 import type { McpServer } from "./server.ts";
@@ -8,7 +8,7 @@ import type { McpServer } from "./server.ts";
 /** A conversation's first request waits this long for servers. A later one joins by a declared rewrite. */
 const START_WAIT_MS = 5000;
 
-/** The running MCP servers. What they offer reaches a conversation only when its setup is written. */
+/** The running MCP servers. What they offer reaches a conversation only when its head is written. */
 export class McpHub {
   private readonly servers = new Map<string, McpServer>();
   private starting: Promise<unknown> = Promise.resolve();

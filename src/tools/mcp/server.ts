@@ -6,8 +6,8 @@ import {
   type CallToolResult,
   type Tool as Listed,
 } from "@modelcontextprotocol/sdk/types.js";
-import { digest, sliceText } from "../../conversation/text.ts";
-import { storeImage } from "../files/images.ts";
+import { digest, sliceText } from "../../util/text.ts";
+import { storeImage } from "../images.ts";
 import type { Outcome, Tool, ToolContext } from "../tool.ts";
 import type { ServerConfig } from "./config.ts";
 

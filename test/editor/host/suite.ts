@@ -2,12 +2,12 @@ import assert from "node:assert/strict";
 import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { runRipgrep } from "../../../src/tools/files/ripgrep.ts";
-import { Workspace } from "../../../src/tools/files/workspace.ts";
-import { COMMANDS } from "../../../src/vscode/commands.ts";
-import { editorFiles } from "../../../src/vscode/editor/files.ts";
-import { Problems } from "../../../src/vscode/editor/problems.ts";
-import { findRipgrep } from "../../../src/vscode/editor/ripgrep.ts";
+import { runRipgrep } from "../../../src/workspace/ripgrep.ts";
+import { Paths } from "../../../src/workspace/paths.ts";
+import { COMMANDS } from "../../../src/hosts/vscode/commands.ts";
+import { editorFiles } from "../../../src/hosts/vscode/editor/files.ts";
+import { Problems } from "../../../src/hosts/vscode/editor/problems.ts";
+import { findRipgrep } from "../../../src/hosts/vscode/editor/ripgrep.ts";
 import { until } from "../../support/until.ts";
 
 const root = vscode.workspace.workspaceFolders[0].uri.fsPath;
@@ -16,7 +16,7 @@ async function opened(name, text) {
   const path = join(root, name);
   writeFileSync(path, text);
   const editor = await vscode.window.showTextDocument(vscode.Uri.file(path));
-  const workspace = await Workspace.at([root]);
+  const workspace = await Paths.at([root]);
   const problems = new Problems(() => workspace);
   return { path, editor, document: editor.document, problems, files: editorFiles(problems) };
 }

@@ -1,6 +1,6 @@
 import type { JSX, TargetedKeyboardEvent } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import type { ChatStatus } from "../../../src/vscode/view/chat-protocol.ts";
+import type { ChatStatus } from "../../../src/presenter/chat-protocol.ts";
 import { Icon, IconButton } from "../../shared/controls.tsx";
 import { runCommand } from "../../shared/host.ts";
 import { draft, draftError, focusRequests, keepsFullContext, sendDraft, updateDraft } from "./draft.ts";

@@ -1,6 +1,6 @@
 // The message being written. It outlives a reload, and leaves only once the host has saved it.
 import { effect, signal } from "@preact/signals";
-import type { Draft } from "../../../src/vscode/view/chat-protocol.ts";
+import type { Draft } from "../../../src/presenter/chat-protocol.ts";
 import { getState, post, setState } from "../../shared/host.ts";
 import { jumpToLatest } from "../state.ts";
 

@@ -1,4 +1,4 @@
-import { MEGABYTE } from "../../../src/tools/limits.ts";
+import { MEGABYTE } from "../../../src/util/limits.ts";
 import { post } from "../../shared/host.ts";
 import { addToDraft, draftError } from "./draft.ts";
 

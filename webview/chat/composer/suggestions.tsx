@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 import type { JSX } from "preact";
-import type { Suggestion } from "../../../src/vscode/view/chat-protocol.ts";
+import type { Suggestion } from "../../../src/presenter/chat-protocol.ts";
 import { Icon } from "../../shared/controls.tsx";
 import { post } from "../../shared/host.ts";
 import { updateDraft } from "./draft.ts";

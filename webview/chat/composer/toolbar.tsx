@@ -1,7 +1,7 @@
 import { useComputed } from "@preact/signals";
 import type { JSX } from "preact";
-import type { Mode } from "../../../src/conversation/content.ts";
-import type { ChatStatus } from "../../../src/vscode/view/chat-protocol.ts";
+import type { Mode } from "../../../src/log/content.ts";
+import type { ChatStatus } from "../../../src/presenter/chat-protocol.ts";
 import { Icon, IconButton } from "../../shared/controls.tsx";
 import { post, runCommand } from "../../shared/host.ts";
 import { draft, isEmpty, sendDraft } from "./draft.ts";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import { formatTokens } from "../../../src/conversation/format.ts";
-import type { CompactionRow, Row } from "../../../src/vscode/view/chat-protocol.ts";
+import { formatTokens } from "../../../src/util/format.ts";
+import type { CompactionRow, Row } from "../../../src/presenter/chat-protocol.ts";
 import { Icon } from "../../shared/controls.tsx";
 import { runCommand } from "../../shared/host.ts";
 import { ROUTE_NAMES } from "../../shared/routes.ts";

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { ReplyRow } from "../../../src/vscode/view/chat-protocol.ts";
+import type { ReplyRow } from "../../../src/presenter/chat-protocol.ts";
 import { Icon } from "../../shared/controls.tsx";
 import { GrowingMarkdown, Markdown } from "../markdown.tsx";
 import { streamedText, streamedThinking } from "../state.ts";

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Row } from "../../../src/vscode/view/chat-protocol.ts";
+import type { Row } from "../../../src/presenter/chat-protocol.ts";
 import { Icon } from "../../shared/controls.tsx";
 import { Compaction } from "./compaction.tsx";
 import { Reply } from "./reply.tsx";
@@ -17,7 +17,7 @@ function bodyOf(row: Row): JSX.Element {
       return <Tool row={row} />;
     case "compaction":
       return <Compaction row={row} />;
-    case "remark":
+    case "notice":
       return (
         <p class={row.level} role={row.level === "error" ? "alert" : undefined}>
           <Icon name={row.level} />

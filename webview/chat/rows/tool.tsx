@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import type { ToolRow } from "../../../src/vscode/view/chat-protocol.ts";
+import type { ToolRow } from "../../../src/presenter/chat-protocol.ts";
 import { Icon } from "../../shared/controls.tsx";
 import { post } from "../../shared/host.ts";
 import { ChangedFiles } from "../changed-files.tsx";

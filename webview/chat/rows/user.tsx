@@ -1,6 +1,6 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
-import type { Row, UserRow } from "../../../src/vscode/view/chat-protocol.ts";
+import type { Row, UserRow } from "../../../src/presenter/chat-protocol.ts";
 import { Icon, IconButton } from "../../shared/controls.tsx";
 import { post } from "../../shared/host.ts";
 import { jumpToLatest } from "../state.ts";

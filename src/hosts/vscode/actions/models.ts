@@ -1,0 +1,97 @@
+import * as vscode from "vscode";
+import { CATALOGUE_DATE } from "../../../providers/catalogue.ts";
+import type { Model } from "../../../providers/model.ts";
+import { priceOfSwitch, type Choice } from "../../../session/prompt-head.ts";
+import { formatTokens, formatUsd } from "../../../util/format.ts";
+import type { App } from "../app.ts";
+import { confirm, reporting, withoutIcons } from "../dialogs.ts";
+import { askForKey, pickProvider } from "./providers.ts";
+
+const OTHER_MODEL = { label: "$(edit) Enter a model's name…", alwaysShow: true };
+const OTHER_PROVIDER = { label: "$(server) Another provider…", alwaysShow: true };
+
+/** A rewrite of a conversation that has a cache shows its price first. */
+async function rewrite({ session, editor }: App, choice: Choice, question: string): Promise<boolean> {
+  const { forecast, agent } = session;
+  if (agent.activity) throw new Error("Simmer is working. Stop it first, or wait until it is done.");
+  if (forecast?.parent) {
+    const { tokens, usd, unchangedUsd } = priceOfSwitch(forecast, editor.models.describe(choice));
+    const price = usd === undefined ? "at a price that is unknown" : `for about ${formatUsd(usd)}`;
+    const otherwise =
+      unchangedUsd === undefined ? "" : ` Without the change its input costs ${formatUsd(unchangedUsd)}.`;
+    if (
+      !(await confirm(
+        question,
+        `The next request writes all ${formatTokens(tokens)} tokens again, ${price}.${otherwise}`,
+        "Change",
+      ))
+    )
+      return false;
+  }
+  if (forecast) await agent.choose(choice);
+  return true;
+}
+
+/** New conversations start with the last choice too. */
+async function switchTo(app: App, choice: Choice, question: string): Promise<void> {
+  const present = app.session.agent.engine.heads.choice;
+  const names = ["provider", "model", "effort"] as const;
+  if (names.every((name) => choice[name] === present[name]) || !(await rewrite(app, choice, question))) return;
+  for (const name of names) await app.editor.settings.update(name, choice[name]);
+}
+
+export async function applyWaiting(app: App): Promise<void> {
+  const { choice, waiting = "instructions" } = app.session.agent.engine.heads;
+  await rewrite(app, choice, `Apply the changed ${waiting} now?`);
+}
+
+const describe = ({ prices, window }: Model): string | undefined =>
+  prices &&
+  `$${prices.plain} in, $${prices.read} cached, $${prices.output} out per million · ${formatTokens(window)} window`;
+
+async function modelItems(
+  { editor: { models } }: App,
+  provider: string,
+  present: string | undefined,
+): Promise<(vscode.QuickPickItem & { model?: string })[]> {
+  const { defaultModel, listModels } = models.provider(provider);
+  const ids = new Set([present, defaultModel, ...((await reporting(listModels)) ?? [])]);
+  const items = [...ids].flatMap((model) =>
+    model ? [{ model, label: withoutIcons(model), description: describe(models.describe({ provider, model })) }] : [],
+  );
+  return [OTHER_PROVIDER, { label: "", kind: vscode.QuickPickItemKind.Separator }, ...items, OTHER_MODEL];
+}
+
+export async function chooseModelOf(app: App, provider: string): Promise<void> {
+  const { editor } = app;
+  const present = app.session.agent.engine.heads.choice;
+  const items = modelItems(app, provider, provider === present.provider ? present.model : undefined);
+  const picked = await vscode.window.showQuickPick(items, {
+    title: `Model from ${editor.models.provider(provider).label}`,
+    placeHolder: `Listed prices are those of ${CATALOGUE_DATE}`,
+  });
+  if (picked === OTHER_PROVIDER) {
+    const other = await pickProvider(editor, provider);
+    if (other && (!(await editor.keys.check(other)) || (await askForKey(editor, other))))
+      await chooseModelOf(app, other);
+    return;
+  }
+  const model =
+    picked === OTHER_MODEL ? (await vscode.window.showInputBox({ title: "The model's name" }))?.trim() : picked?.model;
+  if (model) await switchTo(app, { ...present, provider, model }, `Switch to ${model}?`);
+}
+
+export const chooseModel = (app: App): Promise<void> =>
+  chooseModelOf(app, app.session.agent.engine.heads.choice.provider);
+
+export async function chooseEffort(app: App): Promise<void> {
+  const present = app.session.agent.engine.heads.choice;
+  const { efforts } = app.editor.models.describe(present);
+  if (efforts.length === 0) throw new Error(`${present.model} has no effort levels.`);
+  const items = (["default", ...efforts] as const).map((label) => ({
+    label,
+    description: label === present.effort ? "in use" : undefined,
+  }));
+  const picked = await vscode.window.showQuickPick(items, { title: "How hard the model thinks" });
+  if (picked) await switchTo(app, { ...present, effort: picked.label }, `Switch to ${picked.label} effort?`);
+}

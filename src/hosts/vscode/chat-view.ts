@@ -1,0 +1,96 @@
+import * as vscode from "vscode";
+import type { App } from "./app.ts";
+import { coalesced } from "./coalesced.ts";
+import { inert } from "./dialogs.ts";
+import { loadPage } from "./page.ts";
+import type { ChatMessage, Draft } from "../../presenter/chat-protocol.ts";
+import { chatStatusOf } from "../../presenter/chat-status.ts";
+
+const FLUSH_MS = 25;
+
+/** Keeps the sidebar in step with the conversation. An update holds only what changed. */
+export class ChatView {
+  private view: vscode.WebviewView | undefined;
+  private ready = false;
+  /** What was addressed to the page before it could listen. */
+  private readonly held: ChatMessage[] = [];
+  private sentStatus = "";
+  private announcedQuestion: string | undefined;
+
+  constructor(private readonly app: App) {
+    const flushSoon = coalesced(FLUSH_MS, () => {
+      this.flush();
+    });
+    app.events.event((event) => {
+      if (event.type === "opened") this.reset();
+      else flushSoon();
+    });
+  }
+
+  attach(view: vscode.WebviewView): void {
+    this.view = view;
+    this.ready = false;
+    view.onDidChangeVisibility(() => {
+      this.flush();
+    });
+    view.onDidDispose(() => {
+      this.view = undefined;
+      this.ready = false;
+    });
+    loadPage(this.app, view.webview, "chat", () => {
+      this.ready = true;
+      this.reset();
+      for (const message of this.held.splice(0)) this.post(message);
+    });
+  }
+
+  post(message: ChatMessage): void {
+    if (this.ready) void this.view?.webview.postMessage(message);
+    else this.held.push(message);
+  }
+
+  async focus(): Promise<void> {
+    await vscode.commands.executeCommand("simmer.chat.focus");
+    this.post({ type: "focus" });
+  }
+
+  /** Adds to what the user is typing, and never replaces it. */
+  async compose(draft: Draft): Promise<void> {
+    this.post({ type: "compose", draft });
+    await this.focus();
+  }
+
+  private reset(): void {
+    if (!this.ready || !this.view) return;
+    const { transcript, conversation } = this.app.session;
+    const imageFolder = this.view.webview.asWebviewUri(vscode.Uri.file(conversation.blobs.folder)).toString();
+    this.sentStatus = "";
+    this.post({ type: "reset", imageFolder, page: transcript.start() });
+    this.flush();
+  }
+
+  private flush(): void {
+    this.announceQuestions();
+    if (!this.ready || !this.view) return;
+    const { session, editor } = this.app;
+    const status = chatStatusOf(session, editor);
+    const changes = session.transcript.takeChanges();
+    const statusText = JSON.stringify(status);
+    if (!changes && statusText === this.sentStatus) return;
+    this.post({ type: "update", changes, status: statusText === this.sentStatus ? undefined : status });
+    this.sentStatus = statusText;
+    this.view.description = session.conversation.state.facts.title;
+    const waiting = status.questions.length;
+    this.view.badge = { value: waiting, tooltip: waiting > 0 ? "Waiting for your approval" : "" };
+    void vscode.commands.executeCommand("setContext", "simmer.working", status.activity !== undefined);
+  }
+
+  private announceQuestions(): void {
+    const [first] = this.app.session.approvals.pending.values();
+    if (!first || this.view?.visible || this.announcedQuestion === first.view.id) return;
+    this.announcedQuestion = first.view.id;
+    void vscode.window
+      .showInformationMessage(`Simmer is waiting for you: ${inert(first.question.title)}`, "Show")
+      .then((choice) => (choice ? this.focus() : undefined));
+  }
+}

@@ -1,0 +1,67 @@
+import * as vscode from "vscode";
+import { ProviderError } from "../../../providers/errors.ts";
+import { connect, keySlot, type KeySources } from "../../../providers/transports/connection.ts";
+import type { EditorSettings } from "./settings.ts";
+
+/** API keys, in the editor's secret storage under their provider and origin. */
+export class Keys implements vscode.Disposable {
+  private readonly missing = new Map<string, boolean>();
+  private readonly subscription: vscode.Disposable;
+
+  constructor(
+    private readonly secrets: vscode.SecretStorage,
+    private readonly settings: EditorSettings,
+    private readonly onChange: () => void,
+  ) {
+    this.subscription = secrets.onDidChange(() => {
+      this.recheck();
+    });
+  }
+
+  get sources(): KeySources {
+    const { current, problem } = this.settings;
+    return {
+      environment: process.env,
+      baseUrls: current.baseUrls,
+      storedKey: (slot): Thenable<string | undefined> => {
+        // The faulty setting may be the one that says where requests should go.
+        if (problem) throw new Error(problem);
+        return this.secrets.get(slot);
+      },
+    };
+  }
+
+  /** As last seen. The first call for a provider looks it up, and `onChange` brings the answer. */
+  isMissing(provider: string): boolean {
+    if (!this.missing.has(provider)) {
+      this.missing.set(provider, false);
+      void this.check(provider);
+    }
+    return this.missing.get(provider) ?? false;
+  }
+
+  async check(provider: string): Promise<boolean> {
+    const missing = await connect(provider, this.sources).then(
+      () => false,
+      (error: unknown) => error instanceof ProviderError && error.kind === "noKey",
+    );
+    this.missing.set(provider, missing);
+    this.onChange();
+    return missing;
+  }
+
+  recheck(): void {
+    for (const provider of this.missing.keys()) void this.check(provider);
+    this.onChange();
+  }
+
+  /** An empty key removes the stored one. */
+  async store(provider: string, key: string): Promise<void> {
+    const slot = keySlot(provider, this.sources);
+    await (key ? this.secrets.store(slot, key) : this.secrets.delete(slot));
+  }
+
+  dispose(): void {
+    this.subscription.dispose();
+  }
+}

@@ -1,0 +1,75 @@
+import type { Entry } from "../cache/ledger.ts";
+import { contextParts, type ContextParts } from "../cache/size.ts";
+import { nextRequestUsd, type Forecast } from "../cache/forecast.ts";
+import { receiptsOf, type Receipt } from "../cache/receipts.ts";
+import { totalsOf, type Totals } from "../cache/totals.ts";
+import { summaryThreshold } from "../compaction/policy.ts";
+import { formatUsd } from "../util/format.ts";
+import type { Editor } from "../hosts/vscode/editor/editor.ts";
+import type { Session } from "../hosts/vscode/session.ts";
+import { coldNoticeOf } from "./cold-notice.ts";
+import { headlineOf, type Headline } from "./headline.ts";
+
+export interface Meter {
+  parts: ContextParts;
+  tokens: number;
+  window: number;
+  /** Undefined: automatic compaction is off. */
+  compactsFrom: number | undefined;
+}
+
+export interface CacheSummary {
+  banner: string;
+  headline: Headline;
+  advice: string | undefined;
+  totals: Totals;
+  receipts: Receipt[];
+  meter: Meter | undefined;
+}
+
+/** The entries replace those from index `from` on. */
+export interface CacheMessage {
+  from: number;
+  entries: Entry[];
+  summary: CacheSummary;
+}
+
+/** The answer to "what should I do now?". */
+function adviceOf({ conversation, ledger }: Session, editor: Editor, forecast: Forecast, headline: Headline): string {
+  if (!forecast.tier) return "Caching is switched off in simmer.cache.retention, so every request is paid in full.";
+  if (headline.hitRate === undefined)
+    return 'This provider has reported no cache use. "Simmer: Check cache" can tell why.';
+  const cold = coldNoticeOf(forecast, conversation.state.facts, editor.settings.current);
+  if (cold) return cold.text;
+  const recent = ledger.entries.filter(({ kind }) => kind === "chat").slice(-3);
+  if (recent.filter(({ label }) => label === "miss").length > 1)
+    return 'The cache keeps missing. "Simmer: Check cache" can tell why.';
+  const usd = nextRequestUsd(forecast);
+  const price = usd === undefined ? "" : ` The next request's input costs about ${formatUsd(usd)}.`;
+  return `${forecast.change ? "The next request rebuilds the cache." : "Nothing to do."}${price}`;
+}
+
+export function cacheSummaryOf(session: Session, editor: Editor): CacheSummary {
+  const { ledger, forecast, conversation } = session;
+  const headline = headlineOf(ledger, forecast);
+  const { current, banner } = editor.settings;
+  const settings = conversation.state.facts.compactionUndone
+    ? { ...current, "compaction.trigger": "limit" as const }
+    : current;
+  return {
+    banner,
+    headline,
+    advice: forecast && headline.requests > 0 ? adviceOf(session, editor, forecast, headline) : undefined,
+    totals: totalsOf(ledger),
+    receipts: receiptsOf(
+      conversation.records.filter(({ id }) => id > conversation.inheritedThrough),
+      ledger,
+    ),
+    meter: forecast && {
+      parts: contextParts(forecast),
+      tokens: forecast.tokens,
+      window: forecast.model.window,
+      compactsFrom: summaryThreshold(forecast, settings),
+    },
+  };
+}

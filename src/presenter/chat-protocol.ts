@@ -1,0 +1,126 @@
+// What the host tells the chat view. Types only: the webview imports this file.
+import type { Activity } from "../session/agent.ts";
+import type { Notice } from "./notices.ts";
+import type { Attachment, Mode, Todo } from "../log/content.ts";
+import type { RecordOf } from "../log/records.ts";
+import type { Question } from "../tools/approval/rules.ts";
+
+export interface Draft {
+  text: string;
+  attachments: Attachment[];
+  /** Data URLs. */
+  images: string[];
+}
+
+export interface ChangedFile {
+  path: string;
+  name: string;
+  kind: "created" | "changed" | "deleted";
+}
+
+export interface UserRow {
+  kind: "user";
+  text: string;
+  /** The text is too long to show whole. */
+  cut: boolean;
+  attachments: string[];
+  images: string[];
+  pinned: boolean;
+}
+
+export interface ReplyRow {
+  kind: "reply";
+  thinking: string;
+  text: string;
+  stopped: boolean;
+}
+
+export interface ToolRow {
+  kind: "tool";
+  tool: string;
+  subject: string;
+  state: "running" | "done" | "failed" | "denied" | "cancelled";
+  output: string;
+  result: number | undefined;
+  changes: ChangedFile[];
+  images: string[];
+}
+
+export interface CompactionRow extends Pick<RecordOf<"summary">, "route" | "reason" | "text"> {
+  kind: "compaction";
+  tokensBefore: number;
+  tokensAfter: number;
+}
+
+export interface NoticeRow extends Notice {
+  kind: "notice";
+}
+
+export type RowBody = UserRow | ReplyRow | ToolRow | CompactionRow | NoticeRow;
+
+/** `index` is its place in the whole transcript, and `record` the log record that it shows. */
+export type Row<Body extends RowBody = RowBody> = Body & { index: number; record: number; rewound: boolean };
+
+export interface Page {
+  rows: Row[];
+  total: number;
+}
+
+export interface TranscriptChanges extends Page {
+  /** What has streamed since the last update. With `restart` it replaces what came before. */
+  stream: { restart: boolean; thinking: string; text: string };
+  /** Rows in this range of records have been rewound. */
+  rewound: [from: number, to: number][];
+}
+
+export interface QuestionView extends Omit<Question, "diff" | "callId"> {
+  id: string;
+  /** The first lines of a unified diff. */
+  patch?: { lines: string[]; added: number; removed: number; cut: boolean };
+}
+
+export interface Banner {
+  text: string;
+  level: "info" | "warning";
+  action?: { label: string; command: string };
+}
+
+export interface ChatStatus {
+  banners: Banner[];
+  readOnly: boolean;
+  activity: Activity | undefined;
+  summarising: boolean;
+  retry: string | undefined;
+  canContinue: boolean;
+  model: string;
+  /** Undefined where the model has no efforts. */
+  effort: string | undefined;
+  mode: Mode;
+  questions: QuestionView[];
+  queue: { id: number; text: string }[];
+  todos: readonly Todo[];
+  changes: { files: ChangedFile[]; count: number };
+  jobs: { id: number; command: string }[];
+  undoableCheckpoint: number | undefined;
+  /** Context size, hit rate and cost, in a line. */
+  usage: string | undefined;
+  /** What the next message costs, once the cache is cold. */
+  cold: { text: string; fullContext: string | undefined } | undefined;
+}
+
+export interface Suggestion {
+  insert: string;
+  label: string;
+  detail: string;
+  icon: string;
+}
+
+export type ChatMessage =
+  | { type: "reset"; imageFolder: string; page: Page }
+  | { type: "update"; changes: TranscriptChanges | undefined; status: ChatStatus | undefined }
+  | { type: "page"; page: Page }
+  | { type: "reveal"; page: Page; index: number }
+  | { type: "sent"; error: string | undefined }
+  | { type: "compose"; draft: Draft }
+  | { type: "suggestions"; query: string; items: Suggestion[] }
+  | { type: "focus" };

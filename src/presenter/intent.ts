@@ -1,0 +1,36 @@
+// What a view may ask of the host. Everything is checked on arrival: a page shows text that a model wrote.
+import * as z from "zod";
+import { attachment, mode } from "../log/content.ts";
+
+const id = z.int();
+
+/** Images are data URLs. */
+const draft = z.object({ text: z.string(), attachments: z.array(attachment), images: z.array(z.string()) });
+
+const answer = z.discriminatedUnion("allowed", [
+  z.object({ allowed: z.literal(true), always: z.boolean().optional() }),
+  z.object({ allowed: z.literal(false), reason: z.string().optional() }),
+]);
+
+export const intent = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("ready") }),
+  z.object({ type: z.literal("command"), name: z.string() }),
+  z.object({ type: z.literal("send"), draft, keepsFullContext: z.boolean() }),
+  z.object({ type: z.literal("suggest"), trigger: z.enum(["@", "/"]), query: z.string() }),
+  z.object({ type: z.literal("drop"), uris: z.array(z.string()) }),
+  z.object({ type: z.literal("takeBack"), queued: id }),
+  z.object({ type: z.literal("answer"), question: z.string(), answer }),
+  z.object({ type: z.literal("review"), question: z.string() }),
+  z.object({ type: z.literal("mode"), mode }),
+  z.object({ type: z.literal("pin"), message: id, pinned: z.boolean() }),
+  z.object({ type: z.literal("rewind"), message: id }),
+  z.object({ type: z.literal("resend"), message: id, text: z.string() }),
+  z.object({ type: z.literal("stopJob"), job: id }),
+  z.object({ type: z.literal("page"), start: id, end: id.optional() }),
+  z.object({ type: z.literal("reveal"), record: id }),
+  z.object({ type: z.literal("openFile"), path: z.string(), line: id.optional() }),
+  z.object({ type: z.literal("openRecord"), record: id }),
+  z.object({ type: z.literal("showChange"), path: z.string(), record: id.optional() }),
+]);
+
+export type Intent = z.infer<typeof intent>;

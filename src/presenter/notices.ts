@@ -1,0 +1,66 @@
+// Bookkeeping records that the user should hear of, in words that the sidebar and the headless entry share.
+import { counted, formatDuration, formatTokens } from "../util/format.ts";
+import type { LogRecord, RecordOf } from "../log/records.ts";
+import type { ErrorKind } from "../providers/errors.ts";
+import type { Retry } from "../request/sender.ts";
+
+export type Notice = Pick<RecordOf<"notice">, "level" | "text">;
+
+const info = (text: string): Notice => ({ level: "info", text });
+
+function headNotice({ cause, setup: head }: RecordOf<"setup">): Notice | undefined {
+  if (cause === "start") return undefined;
+  const effort = head.thinking.effort === "default" ? "" : ` at ${head.thinking.effort} effort`;
+  return info(
+    cause === "tools" ? "Tools and instructions were brought up to date." : `Now using ${head.model}${effort}.`,
+  );
+}
+
+export function noticeOf(record: LogRecord): Notice | undefined {
+  switch (record.type) {
+    case "notice":
+      return { level: record.level, text: record.text };
+    case "setup":
+      return headNotice(record);
+    case "dropped":
+      return { level: "warning", text: `The endpoint rejected the field ${record.field}, so it is no longer sent.` };
+    case "decision":
+      if (record.move === "holdSummary") return info(`Writing a summary while you are away. ${record.reason}`);
+      return record.move === "keepAlive"
+        ? info(`Kept the cache warm while you were away. ${record.reason}`)
+        : undefined;
+    case "summaryFailed":
+      return { level: "warning", text: `No summary could be made, so the history stays as it is. ${record.reason}` };
+    case "prune": {
+      const parts = [
+        counted(record.results.length, "old tool result"),
+        `the images of ${counted(record.images.length, "message")}`,
+      ];
+      const removed = parts.filter((_, index) => [record.results, record.images][index]?.length).join(" and ");
+      return info(
+        `Took ${removed} out of the context (${formatTokens(record.tokensFreed)} tokens). The model can recall them.`,
+      );
+    }
+    case "undo":
+      return info("Compaction undone. Automatic ones now wait for the window's limit.");
+    case "rewind":
+      return info("Rewound. The model no longer sees the dimmed messages.");
+    case "restored":
+      return info(`Restored ${counted(record.changes.length, "file")}.`);
+    default:
+      return undefined;
+  }
+}
+
+const RETRY_CAUSES: Partial<Record<ErrorKind, string>> = {
+  rateLimit: "Rate limited",
+  overloaded: "The provider is overloaded",
+};
+
+export function describeRetry({ error, delayMs, attempt, attempts }: Retry): string {
+  return `${RETRY_CAUSES[error.kind] ?? "The connection failed"}. Trying again in ${formatDuration(delayMs)} (attempt ${attempt} of ${attempts}).`;
+}
+
+export function damageReport(lines: readonly number[]): string {
+  return `The saved conversation is damaged in ${counted(lines.length, "place")}, first at line ${lines[0] ?? 0}. Every whole record was loaded.`;
+}

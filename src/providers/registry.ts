@@ -1,0 +1,47 @@
+import type { Model, ModelOverrides } from "./model.ts";
+import { PROVIDERS } from "./presets.ts";
+import { presetProvider, type Provider } from "./provider.ts";
+import type { KeySources } from "./transports/connection.ts";
+
+export interface ModelName {
+  provider: string;
+  model: string;
+}
+
+export interface ModelSources extends KeySources {
+  overrides: ModelOverrides;
+}
+
+/** The providers of one host, and what is known about their models. */
+export class ModelRegistry {
+  private readonly providers = new Map<string, Provider>();
+  private readonly discovered = new Map<string, Partial<Model>>();
+
+  constructor(private readonly sources: () => ModelSources) {
+    for (const id of PROVIDERS) this.add(presetProvider(id, sources));
+  }
+
+  add(provider: Provider): void {
+    this.providers.set(provider.id, provider);
+  }
+
+  provider(id: string): Provider {
+    const provider = this.providers.get(id);
+    if (!provider) throw new Error(`Unknown provider "${id}". Use one of: ${[...this.providers.keys()].join(", ")}.`);
+    return provider;
+  }
+
+  /** The user's overrides win over what the server told, and that over the catalogue. */
+  describe({ provider, model }: ModelName): Model {
+    const discovered = this.discovered.get(`${provider} ${model}`);
+    return { ...this.provider(provider).describe(model), ...discovered, ...this.sources().overrides[model] };
+  }
+
+  /** Asks the server about a model. One that does not tell leaves the defaults. */
+  async learn({ provider, model }: ModelName): Promise<void> {
+    const name = `${provider} ${model}`;
+    if (this.discovered.has(name)) return;
+    const facts = await this.provider(provider).discover?.(model);
+    if (facts) this.discovered.set(name, facts);
+  }
+}

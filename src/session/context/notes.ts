@@ -1,0 +1,95 @@
+// What the model must know about its surroundings, by topic. A topic whose text differs from what the model was last
+// told is appended as a note, so that nothing earlier in the prompt ever changes.
+import type { Mode } from "../../log/content.ts";
+import type { Conversation } from "../../log/conversation.ts";
+import { digest, opening } from "../../util/text.ts";
+import type { Job } from "../../workspace/commands/jobs.ts";
+import type { Host } from "../host.ts";
+import { instructionsIn, nestedFolders } from "./instructions.ts";
+import { findSkills, skillsAsText, type Skill } from "./skills.ts";
+
+const GONE = "None any more.";
+const MAX_LINES = 15;
+
+const MODES: Record<Mode, string> = {
+  ask: "The user approves each edit and command.",
+  acceptEdits: "Edits apply at once; the user approves commands.",
+  plan: "Plan only: investigate and propose. Edits are refused, and commands must change nothing.",
+};
+
+type Topics = Map<string, string>;
+
+function localDate(): string {
+  const now = new Date(Date.now());
+  return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+}
+
+export function listText(lines: readonly string[]): string {
+  const more = lines.length > MAX_LINES ? [`and ${lines.length - MAX_LINES} more`] : [];
+  return [...lines.slice(0, MAX_LINES), ...more].join("\n");
+}
+
+export class ContextNotes {
+  skills: readonly Skill[] = [];
+  /** What a system prompt written now would hold. */
+  standing: Topics = new Map();
+  private nested: Topics = new Map();
+  private openFiles: readonly string[] = [];
+  private readonly warnings = new Set<string>();
+
+  constructor(
+    private readonly conversation: Conversation,
+    private readonly host: Host,
+  ) {}
+
+  /** Reads the files again. Call it when the user speaks or the agent has touched files. */
+  async refresh(userSpoke: boolean): Promise<void> {
+    const { host, conversation } = this;
+    const { cwd, roots } = host.workspace;
+    const { seenFiles, changedFiles } = conversation.state.facts;
+    const warn = (text: string): void => {
+      if (!this.warnings.has(text)) conversation.tryToReport("warning", text);
+      this.warnings.add(text);
+    };
+    if (userSpoke) {
+      this.skills = await findSkills(host, warn);
+      this.openFiles = host.openFiles?.() ?? [];
+    }
+    this.standing = new Map([
+      ["Workspace", [`${cwd} (relative paths start here)`, ...roots.slice(1)].join("\n")],
+      ...(await instructionsIn([host.userFolder, ...roots], host, warn)),
+      ...(this.skills.length > 0 ? [["Skills", skillsAsText(this.skills, host)] as const] : []),
+    ]);
+    this.nested = await instructionsIn(
+      nestedFolders([...seenFiles.keys(), ...changedFiles], host.workspace),
+      host,
+      warn,
+    );
+  }
+
+  async appendNotes(mode: Mode, jobs: readonly Job[]): Promise<void> {
+    const problems = (await this.host.newProblems?.()) ?? [];
+    const { head, state } = this.conversation;
+    const lists: [string, readonly string[]][] = [
+      ["Background jobs", jobs.map(({ id, command }) => `${id}: ${opening(command, 100)}`)],
+      ["Open in the editor", this.openFiles],
+      ["Errors in files that you changed", problems],
+    ];
+    const topics: Topics = new Map([
+      ...this.standing,
+      ...this.nested,
+      ["Date", localDate()],
+      ["Mode", MODES[mode]],
+      ...lists.flatMap(([topic, lines]) => (lines.length > 0 ? [[topic, listText(lines)] as const] : [])),
+    ]);
+    const told = new Map([
+      ...Object.entries(head.stated),
+      ...[...state.facts.notes].map(([topic, note]) => [topic, note.digest] as const),
+    ]);
+    for (const topic of new Set([...topics.keys(), ...told.keys()])) {
+      const text = topics.get(topic) ?? GONE;
+      if (told.get(topic) !== digest(text))
+        this.conversation.append({ type: "note", topic, text: `${topic}:\n${text}`, digest: digest(text) });
+    }
+  }
+}

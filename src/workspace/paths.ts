@@ -1,0 +1,65 @@
+import { readlink, realpath } from "node:fs/promises";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { unlessMissing } from "../util/errors.ts";
+import { isSecret, runsCode } from "./sensitive.ts";
+
+export interface Place {
+  /** Absolute, with symlinks resolved. */
+  path: string;
+  /** As the user and the model see it. */
+  name: string;
+  inside: boolean;
+  secret: boolean;
+  runsCode: boolean;
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** Also for a path that does not exist yet, or a link that points at one. */
+async function resolveLinks(path: string): Promise<string> {
+  const real = await realpath(path).catch(unlessMissing);
+  if (real !== undefined || dirname(path) === path) return real ?? path;
+  const folder = await resolveLinks(dirname(path));
+  const target = await readlink(path).catch(() => undefined);
+  return target === undefined ? join(folder, basename(path)) : resolveLinks(resolve(folder, target));
+}
+
+/** The folders that the user has opened. Relative paths start at the first. */
+export class Paths {
+  private constructor(
+    readonly cwd: string,
+    readonly roots: readonly string[],
+  ) {}
+
+  static async at(folders: readonly string[]): Promise<Paths> {
+    const roots = await Promise.all(folders.map((folder) => realpath(folder)));
+    return new Paths(roots[0] ?? homedir(), roots);
+  }
+
+  nameOf(path: string): string {
+    // With no folder open, "." would hide that it stands for the home folder.
+    return this.roots.length > 0 && isWithin(this.cwd, path)
+      ? relative(this.cwd, path).replaceAll(sep, "/") || "."
+      : path;
+  }
+
+  async locate(given: string): Promise<Place> {
+    const asGiven = resolve(
+      this.cwd,
+      given.replace(/^~(?=$|[\\/])/, () => homedir()),
+    );
+    const path = await resolveLinks(asGiven);
+    const names = [this.nameOf(asGiven), this.nameOf(path)];
+    return {
+      path,
+      name: this.nameOf(path),
+      inside: this.roots.some((root) => isWithin(root, path)),
+      secret: names.some(isSecret),
+      runsCode: names.some(runsCode),
+    };
+  }
+}
