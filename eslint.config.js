@@ -2,29 +2,40 @@ import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
-/** Each layer may import only those before it. The two entries know nothing of each other. */
-const LAYERS = ["util", "log", "providers", "cache", "request", "compaction", "workspace", "tools", "session"];
-const ENTRIES = ["hosts/vscode", "hosts/acp"];
+/** Each layer may import only those before it. */
+const LAYERS = [
+  "util",
+  "log",
+  "providers",
+  "cache",
+  "request",
+  "compaction",
+  "workspace",
+  "tools",
+  "session",
+  "presenter",
+];
+const HOSTS = ["vscode", "acp"];
+const OUTSIDE = ["simulator", "webview", "scripts", "bench", "test"];
 
-function restrictImports(layer) {
-  const later = LAYERS.includes(layer) ? LAYERS.slice(LAYERS.indexOf(layer) + 1) : [];
-  const forbidden = [
-    ...later,
-    ...ENTRIES.filter((entry) => entry !== layer),
-    "simulator",
-    "webview",
-    "scripts",
-    "bench",
-    "test",
-  ];
+function restrict(folder, forbidden, message) {
   const patterns = [
-    {
-      regex: `^(\\.\\./)+(${forbidden.join("|")})/`,
-      message: "Imports point up the layers: see docs/architecture.md.",
-    },
+    { regex: `^(\\.\\./)+(${[...forbidden, ...OUTSIDE.map((name) => `${name}/`)].join("|")})`, message },
   ];
-  const paths = layer === "hosts/vscode" ? [] : [{ name: "vscode", message: "Only src/vscode knows the editor." }];
-  return { files: [`src/${layer}/**`], rules: { "no-restricted-imports": ["error", { patterns, paths }] } };
+  const paths =
+    folder === "hosts/vscode" ? [] : [{ name: "vscode", message: "Only src/hosts/vscode knows the editor." }];
+  return { files: [`src/${folder}/**`], rules: { "no-restricted-imports": ["error", { patterns, paths }] } };
+}
+
+function restrictLayer(layer, index) {
+  const later = [...LAYERS.slice(index + 1), "hosts"].map((name) => `${name}/`);
+  return restrict(layer, later, "Imports point up the layers: see docs/architecture.md.");
+}
+
+function restrictHost(host) {
+  const closed = [...LAYERS, ...HOSTS].filter((name) => !["util", "session", "presenter", host].includes(name));
+  const forbidden = [...closed.map((name) => `${name}/`), "session/(?!index\\.ts$)"];
+  return restrict(`hosts/${host}`, forbidden, "A host uses the core only through session/index.ts and presenter/.");
 }
 
 export default defineConfig(
@@ -44,7 +55,8 @@ export default defineConfig(
     files: ["**/*.{ts,tsx}"],
     rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }], eqeqeq: "error" },
   },
-  ...[...LAYERS, ...ENTRIES].map(restrictImports),
+  ...LAYERS.map(restrictLayer),
+  ...HOSTS.map(restrictHost),
   {
     files: ["src/**"],
     rules: {
@@ -66,7 +78,7 @@ export default defineConfig(
           paths: ["vscode"],
           patterns: [
             {
-              regex: "/src/(?!util/(format|limits)|log/billing|cache/prices)",
+              regex: "/src/(?!util/(collections|format|limits)|log/billing|cache/prices)",
               allowTypeImports: true,
               message: "A view renders state and sends intents. It takes types from the host, and no logic.",
             },

@@ -3,10 +3,9 @@ import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Rig } from "../simulator/rig.ts";
 import { prose } from "../simulator/samples.ts";
-import { NameIndex } from "../src/workspace/name-index.ts";
+import type { ToolContext } from "../src/tools/tool.ts";
 import { MEGABYTE } from "../src/util/limits.ts";
-import { ToolRunner } from "../src/session/tool-runner.ts";
-import { CommandChanges } from "../src/session/command-changes.ts";
+import { NameIndex } from "../src/workspace/name-index.ts";
 import { inTurn, median, ms, printTable, thousands, timed } from "./report.ts";
 import { NEEDLE, plantTree, TREE_SIZES } from "./tree.ts";
 
@@ -28,18 +27,13 @@ async function row(name: string, find: () => Promise<string>, wanted: string): P
   return [name, ms(median(times)), ms(delay.max / 1e6)];
 }
 
-async function runTool({ conversation, host, agent }: Rig, name: string, input: object): Promise<string> {
-  const runner = new ToolRunner({
-    conversation,
-    host,
-    jobs: agent.engine.jobs,
-    commandChanges: new CommandChanges(conversation, host),
-    mode: (): "ask" => "ask",
-    delegate: (): Promise<never> => Promise.reject(new Error("No subagent is needed here.")),
-  });
-  const call = { type: "call", id: "timed", name, args: JSON.stringify(input) } as const;
-  const results = await runner.runAll([call], new AbortController().signal);
-  return results[0]?.[1].text ?? "";
+async function runTool(
+  { conversation, services: { workspace, tools, ripgrep } }: Rig,
+  name: string,
+  input: object,
+): Promise<string> {
+  const context: Partial<ToolContext> = { conversation, workspace, ripgrep, signal: new AbortController().signal };
+  return (await tools.find(name)?.run(input, context as ToolContext))?.text ?? "";
 }
 
 async function withRig(measure: (rig: Rig) => Promise<string[][]>): Promise<string[][]> {
@@ -60,7 +54,7 @@ const inLog = (megabytes: number): Promise<string[][]> =>
     }
     const reopen = async (): Promise<string> => {
       await rig.restart();
-      return rig.conversation.state.facts.title ?? "";
+      return rig.conversation.state.choices.title ?? "";
     };
     const recall = (): Promise<string> => runTool(rig, "recall", { query: NEEDLE.text });
     return [
@@ -72,9 +66,10 @@ const inLog = (megabytes: number): Promise<string[][]> =>
 const inTree = (files: number): Promise<string[][]> =>
   withRig(async (rig) => {
     plantTree(rig.root, files);
-    const { workspace, ripgrep } = rig.host;
+    const { workspace, ripgrep } = rig.services;
     const search = (): Promise<string> => runTool(rig, "search", { pattern: NEEDLE.text });
-    const mention = async (): Promise<string> => (await new NameIndex(ripgrep).find(workspace, "srcneedle", 20)).join();
+    const mention = async (): Promise<string> =>
+      (await new NameIndex(ripgrep).find(workspace.paths, "srcneedle", 20)).join();
     return [
       await row(`\`search\` in ${thousands(files)} files`, search, NEEDLE.path),
       await row(`\`@\` in ${thousands(files)} files, listing included`, mention, NEEDLE.path),

@@ -66,7 +66,7 @@ export async function play({
           resolve("done");
         }),
     );
-    summary = { due, finish, finished: rig.agent.engine.summariser.finish() };
+    summary = { due, finish, finished: rig.session.settled() };
     for (let seen = -1; userWaits && seen !== rig.simulator.requests.length;) {
       seen = rig.simulator.requests.length;
       if (await Promise.race([finished, sleep(QUIET_MS, undefined, { ref: false })])) return;
@@ -79,7 +79,7 @@ export async function play({
     const seconds = 1 + reply.outputTokens / OUTPUT_TOKENS_PER_SECOND + reply.toolSeconds;
     if (request.kind !== "chat") return { ...reply, interrupt: takeTime(seconds) };
     // A fork sets out beside this request, and real time must not decide which of the two arrives first.
-    while (rig.agent.engine.summariser.running && !summary) await sleep(1);
+    while (rig.session.status().summarising && !summary) await sleep(1);
     rig.clock.jump(seconds * 1000);
     if (summary && Date.now() >= summary.due) await finishSummary();
     return reply;

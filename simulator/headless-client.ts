@@ -26,7 +26,8 @@ export class HeadlessClient {
   readonly child: ChildProcessWithoutNullStreams;
   readonly exited: Promise<unknown>;
   sessionId = "";
-  choice = "allow";
+  /** The option that answers each permission request. */
+  choice: string | ((request: acp.RequestPermissionRequest) => string) = "allow";
   private readonly agent: acp.ClientContext;
   private readonly cwd: string;
 
@@ -47,7 +48,12 @@ export class HeadlessClient {
       .onNotification(update, ({ params }) => void this.updates.push(params.update))
       .onRequest(requestPermission, ({ params }) => {
         this.permissions.push(params);
-        return { outcome: { outcome: "selected", optionId: this.choice } };
+        return {
+          outcome: {
+            outcome: "selected",
+            optionId: typeof this.choice === "string" ? this.choice : this.choice(params),
+          },
+        };
       })
       .connect(
         acp.ndJsonStream(

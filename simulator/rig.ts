@@ -3,19 +3,22 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
-import { Agent } from "../src/session/agent.ts";
-import type { AgentEvent, Host } from "../src/session/host.ts";
-import type { Submission } from "../src/session/input.ts";
-import type { TurnEnd } from "../src/session/loop.ts";
-import { parseSettings, type Settings } from "../src/session/settings.ts";
 import type { Conversation } from "../src/log/conversation.ts";
 import { Store } from "../src/log/store.ts";
-import { ModelRegistry } from "../src/providers/registry.ts";
 import { PROVIDERS } from "../src/providers/presets.ts";
+import { ModelRegistry } from "../src/providers/registry.ts";
+import type { SessionEvent } from "../src/session/events.ts";
+import type { Host, Services, User } from "../src/session/host.ts";
+import type { Submission } from "../src/session/input.ts";
+import type { RewindChoice, RewindOffer } from "../src/session/rewind.ts";
+import { Session } from "../src/session/session.ts";
+import { parseSettings, type Settings } from "../src/session/settings.ts";
+import type { TurnEnd } from "../src/session/turn.ts";
 import type { Answer, Question } from "../src/tools/approval/rules.ts";
-import { diskFiles } from "../src/workspace/files.ts";
-import { Paths } from "../src/workspace/paths.ts";
 import { McpHub } from "../src/tools/mcp/hub.ts";
+import { ToolRegistry } from "../src/tools/registry.ts";
+import { Paths } from "../src/workspace/paths.ts";
+import { Workspace, type OpenDocuments } from "../src/workspace/workspace.ts";
 import { VirtualClock } from "./clock.ts";
 import { Simulator, type SimulatorOptions } from "./server.ts";
 
@@ -24,7 +27,10 @@ export const SIMULATED_KEY = "sk-simulated-0123456789";
 export interface RigOptions extends SimulatorOptions {
   settings?: Partial<Settings>;
   files?: Record<string, string | Buffer>;
-  host?: Partial<Host>;
+  services?: Partial<Services>;
+  /** The workspace's folders, where they are not just the project. */
+  roots?: (rig: Rig) => string[];
+  documents?: OpenDocuments;
 }
 
 export function writeFiles(root: string, files: Readonly<Record<string, string | Buffer>>): void {
@@ -42,21 +48,40 @@ export class Rig {
   readonly simulator: Simulator;
   readonly questions: Question[] = [];
   settings!: Settings;
-  host!: Host;
-  agent!: Agent;
+  readonly offers: RewindOffer[] = [];
+  services!: Services;
+  mcp!: McpHub;
+  session!: Session;
+  /** The session's own, which only a test has any business appending to. */
+  conversation!: Conversation;
+  /** As a user who accepts what a rewind suggests. */
+  choose: (offer: RewindOffer) => RewindChoice | undefined | Promise<RewindChoice | undefined> = ({ sure }) => ({
+    conversation: true,
+    paths: sure.map(({ path }) => path),
+  });
   answer: (question: Question, signal: AbortSignal) => Answer | Promise<Answer> = () => ({ allowed: true });
-  onEvent: (event: AgentEvent) => void = () => undefined;
+  onEvent: (event: SessionEvent) => void = () => undefined;
 
   constructor(private readonly options: RigOptions) {
     this.simulator = new Simulator(options);
   }
 
-  get conversation(): Conversation {
-    return this.agent.conversation;
+  get host(): Host {
+    const user: User = {
+      approve: async (question, signal) => {
+        this.questions.push(question);
+        return this.answer(question, signal);
+      },
+      chooseRewind: async (offer) => {
+        this.offers.push(offer);
+        return this.choose(offer);
+      },
+    };
+    return { services: this.services, user };
   }
 
   async start(): Promise<this> {
-    const { settings, files = {}, host } = this.options;
+    const { settings, files = {}, services, roots, documents } = this.options;
     const { url } = await this.simulator.start();
     this.clock.install();
     mkdirSync(this.root);
@@ -64,45 +89,37 @@ export class Rig {
     this.settings = parseSettings({ baseUrls: Object.fromEntries(PROVIDERS.map((name) => [name, url])), ...settings });
     const environment = { PATH: process.env.PATH, ANTHROPIC_API_KEY: SIMULATED_KEY };
     const storedKey = (): Promise<string> => Promise.resolve(SIMULATED_KEY);
-    this.host = {
-      workspace: await Paths.at([this.root]),
-      files: diskFiles,
+    this.mcp = new McpHub(environment, (text) => {
+      this.session.report("warning", text);
+    });
+    this.services = {
+      workspace: new Workspace(await Paths.at(roots?.(this) ?? [this.root]), this.store.folder, documents),
+      tools: new ToolRegistry(this.mcp),
       models: new ModelRegistry(() => ({
         environment,
         storedKey,
         baseUrls: this.settings.baseUrls,
         overrides: this.settings.models,
       })),
-      mcp: new McpHub(environment, (text) => this.conversation.tryToReport("warning", text)),
       environment,
       shell: "bash",
       userFolder: join(this.folder, "user"),
-      watchesCommands: false,
       settings: (): Settings => this.settings,
       ripgrep: (): Promise<string> => Promise.resolve(rgPath),
-      approve: async (question, signal): Promise<Answer> => {
-        this.questions.push(question);
-        return this.answer(question, signal);
-      },
       addRule: (rule): void => void this.settings.alwaysAllow.push(rule),
-      emit: (event): void => {
-        this.onEvent(event);
-      },
-      ...host,
+      ...services,
     };
-    this.agent = new Agent(await this.store.create(), this.host);
+    this.attach(await this.store.create());
     return this;
   }
 
-  async say(text: string, extras: Omit<Submission, "text"> = {}): Promise<TurnEnd> {
-    await this.agent.submit({ text, ...extras });
-    return this.agent.run();
+  say(text: string, extras: Omit<Submission, "text"> = {}): Promise<TurnEnd> {
+    return this.session.send({ text, ...extras });
   }
 
   /** Waits for background summaries and keep-alives. */
-  async settle(): Promise<void> {
-    await this.agent.engine.idle?.settled();
-    await this.agent.engine.summariser.finish();
+  settle(): Promise<void> {
+    return this.session.settled();
   }
 
   /** The user is away, and the window stays open. */
@@ -110,15 +127,17 @@ export class Rig {
     return this.clock.pass(ms, () => this.settle());
   }
 
-  async restart(whileClosed?: () => unknown): Promise<void> {
-    await this.agent.close();
+  /** Closes the conversation, and opens it again, or another. */
+  async restart(whileClosed?: () => unknown, id: string = this.conversation.id): Promise<void> {
+    await this.session.close();
     await whileClosed?.();
-    this.agent = new Agent(await this.store.open(this.conversation.id), this.host);
+    this.attach(await this.store.open(id));
   }
 
   /** `inspect` runs once all is closed, while the files are still there. */
   async stop(inspect?: () => void): Promise<void> {
-    await Promise.all([this.agent.close(), this.host.mcp.close()]);
+    await Promise.all([this.session.close(), this.mcp.close()]);
+    await this.services.workspace.close();
     this.simulator.stop();
     this.clock.uninstall();
     try {
@@ -126,5 +145,13 @@ export class Rig {
     } finally {
       rmSync(this.folder, { recursive: true, force: true });
     }
+  }
+
+  protected attach(conversation: Conversation): void {
+    this.conversation = conversation;
+    this.session = new Session(conversation, this.host);
+    this.session.on((event) => {
+      this.onEvent(event);
+    });
   }
 }

@@ -12,7 +12,7 @@ export const storeFolderOf = ({ data, root }: Profile): string =>
 /** Puts a conversation into a profile's history, with its times moved so that it ended `agoMs` ago. */
 export function storeIn(profile: Profile, { id, path, records }: Conversation, agoMs = 0): void {
   const folder = join(storeFolderOf(profile), id);
-  cpSync(dirname(path), folder, { recursive: true, filter: (source) => !/\.(lock|owner)$/.test(source) });
+  cpSync(dirname(path), folder, { recursive: true, filter: (source) => !source.endsWith(".claims") });
   // `Date.now` may be a virtual clock's.
   const shiftMs = Math.round(performance.timeOrigin + performance.now()) - agoMs - (records.at(-1)?.at ?? 0);
   writeFileSync(

@@ -1,8 +1,5 @@
-import type { Rates, Tier, Usage } from "../log/billing.ts";
+import { PARTS, type Part, type Rates, type Tier, type Usage } from "../log/billing.ts";
 import type { Model } from "../providers/model.ts";
-
-export const PARTS = ["read", "longWrite", "write", "plain", "output"] as const;
-export type Part = (typeof PARTS)[number];
 
 /** The rates for a prompt of this size. A price step applies to the whole request, reads and writes included. */
 export function ratesFor({ prices, step }: Model, promptTokens: number): Rates | undefined {
@@ -23,5 +20,5 @@ export function uncachedRate(rates: Rates, tier: Tier | undefined): number {
   return tier === "long" ? rates.longWrite : rates.write;
 }
 
-/** Stands in where only the comparison of two routes matters: a cached token is a tenth of an uncached one. */
-export const NOMINAL_RATES: Rates = { plain: 1, read: 0.1, write: 1, longWrite: 1, output: 5 };
+/** For a model without prices: about a mid-priced one's. Spending limits count at these, and policies compare at them. */
+export const NOMINAL_RATES: Rates = { plain: 3, read: 0.3, write: 3, longWrite: 3, output: 15 };

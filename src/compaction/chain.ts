@@ -4,11 +4,11 @@ import type { Forecast } from "../cache/forecast.ts";
 import { messageBytes, transcriptBytes } from "../cache/size.ts";
 import { callsIn, textIn, type Replay } from "../log/content.ts";
 import type { Message } from "../log/message.ts";
-import type { Draft } from "../log/records.ts";
+import type { NewRecord } from "../log/records.ts";
 import { ProviderError } from "../providers/errors.ts";
 import type { Model } from "../providers/model.ts";
 import type { RequestSpec } from "../request/build.ts";
-import type { Answer, Sender, SendOptions } from "../request/sender.ts";
+import type { ModelAnswer, Sender, SendOptions } from "../request/sender.ts";
 import { sum } from "../util/collections.ts";
 import { checkGate, type Gate } from "./gate.ts";
 import { forkInstruction, ROLLOVER_MARKER, serverInstructions } from "./prompts.ts";
@@ -25,7 +25,7 @@ export interface SummaryJob {
 }
 
 export type ChainResult =
-  | { type: "written"; summary: Draft<"summary"> }
+  | { type: "written"; summary: NewRecord<"summary"> }
   | { type: "failed"; reason: string }
   | { type: "nothing" | "cancelled" };
 
@@ -98,9 +98,9 @@ export class SummaryChain {
     }
   }
 
-  private written(route: Draft<"summary">["route"], written: Written, cut: number): ChainResult {
+  private written(route: NewRecord<"summary">["route"], written: Written, cut: number): ChainResult {
     const { forecast, occasion } = this.job;
-    const summary: Draft<"summary"> = {
+    const summary: NewRecord<"summary"> = {
       type: "summary",
       through: forecast.prompt.messages[cut - 1]?.id ?? 0,
       ...written,
@@ -156,7 +156,7 @@ export interface Written {
 /** A summary, or why the attempt is discarded. */
 export type Attempt = Written | { flaw: string };
 
-export function verifySummary({ blocks, stop, native }: Answer, replacedBytes: number): Attempt {
+export function verifySummary({ blocks, stop, native }: ModelAnswer, replacedBytes: number): Attempt {
   if (native)
     return native.text || native.item.encrypted_content
       ? { text: native.text, native: native.item }

@@ -1,13 +1,13 @@
 // What to do while the user is away and the cache is about to expire: renew it, fork a summary to hold, or nothing.
 // Each must be expected to pay, counting the users who never come back.
-import { IDLE_WORK_AT, keepAlivesWorthSending, returnOdds } from "../cache/idle-odds.ts";
 import { reusableOf, type Forecast } from "../cache/forecast.ts";
+import { IDLE_WORK_AT, keepAlivesWorthSending, returnOdds } from "../cache/idle-odds.ts";
 import { dollars, uncachedRate } from "../cache/prices.ts";
 import type { RequestKind } from "../log/billing.ts";
-import { formatUsd } from "../util/format.ts";
 import type { Model } from "../providers/model.ts";
+import { formatUsd } from "../util/format.ts";
 import { checkGate, expectedSummaryUsd } from "./gate.ts";
-import { tokensAfterSummary } from "./policy.ts";
+import { tokensAfterSummary, type CompactorState } from "./policy.ts";
 import type { CompactionSettings } from "./settings.ts";
 
 /** A timer may fire a little early, or late because the machine slept. */
@@ -20,8 +20,7 @@ export interface IdleSituation {
   /** Since the last main-loop request. */
   awayMs: number;
   requestsSince: readonly RequestKind[];
-  /** There is no summary yet, and the user has not undone the last. */
-  summaryWanted: boolean;
+  state: CompactorState;
 }
 
 export interface IdleDecision {
@@ -46,7 +45,7 @@ function decideKeepAlive({ forecast, requestsSince }: IdleSituation, lifetimeMs:
 function decideHeldSummary(situation: IdleSituation, lifetimeMs: number): IdleDecision | undefined {
   const { forecast, settings } = situation;
   const { tokens, rates, tier } = forecast;
-  if (!rates || !situation.summaryWanted || settings["compaction.trigger"] !== "auto") return undefined;
+  if (!rates || situation.state !== "idle" || settings["compaction.trigger"] !== "auto") return undefined;
   const gate = checkGate(forecast, situation.summaryModel);
   if (tokens < settings["compaction.coldWorkingSize"] || gate.failed) return undefined;
   const { soon, later } = returnOdds(situation.awayMs, lifetimeMs);

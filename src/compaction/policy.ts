@@ -16,15 +16,26 @@ const HEAD_START = 0.85;
 const STEPS_AHEAD = { least: 10, most: 60 };
 /** The share of what is summarised away that the model is expected to read again. */
 const REREAD_SHARE = 0.1;
-/** After a failed summary, the next try waits for this much growth. */
-const GROWTH_AFTER_FAILURE = 1.25;
+
+export type CompactorState =
+  | "idle"
+  | "summarising"
+  /** A summary waits for the next step. */
+  | "ready"
+  /** A summary waits for the user to return to a cold cache. */
+  | "held"
+  /** The last summary failed, and the conversation has grown little since. */
+  | "backingOff"
+  /** The user undid the last compaction. */
+  | "undone";
 
 export interface Situation extends PruneSituation {
   summaryModel: Model;
-  summary: "none" | "running" | "ready" | "held";
-  /** The user undid a compaction, or chose the full context for this message. */
+  state: CompactorState;
+  /** The user chose the full context for this message. */
   keepsFullContext: boolean;
-  summaryFailedAtTokens: number | undefined;
+  /** What a forked subagent has from its parent. It is soon done, so only its own growth calls for a summary. */
+  inheritedTokens: number;
 }
 
 export type Decision =
@@ -52,7 +63,7 @@ function decideSummary(situation: Situation): Decision | undefined {
   const { forecast, settings, summaryModel } = situation;
   const { tokens, tier, model, rates = NOMINAL_RATES } = forecast;
   const threshold = summaryThreshold(forecast, settings) ?? Infinity;
-  if (tokens < Math.max(threshold, (situation.summaryFailedAtTokens ?? 0) * GROWTH_AFTER_FAILURE)) return undefined;
+  if (situation.state === "backingOff" || tokens - situation.inheritedTokens < threshold) return undefined;
   const gate = checkGate(forecast, summaryModel);
   // The coming request writes the cache anyway, so a fork is one step away.
   if (tier && summaryModel.id === model.id && (gate.failed === "warm" || gate.failed === "sameRequest"))
@@ -83,7 +94,7 @@ function decideSummary(situation: Situation): Decision | undefined {
 }
 
 export function decide(situation: Situation): Decision {
-  const { forecast, summary, settings } = situation;
+  const { forecast, state, settings } = situation;
   const { tokens, model, warmth } = forecast;
   const limit = hardLimit(model.window);
   const say = (move: "carryOn" | "swap" | "makeRoom", reason: string): Decision => ({
@@ -91,12 +102,12 @@ export function decide(situation: Situation): Decision {
     reason,
     numbers: { tokens, limit },
   });
-  if (summary === "ready") return say("swap", "A summary is ready.");
+  if (state === "ready") return say("swap", "A summary is ready.");
   if (tokens >= limit && settings["compaction.trigger"] !== "off") {
     return say("makeRoom", `${formatTokens(tokens)} tokens is past the limit of ${formatTokens(limit)}.`);
   }
-  if (situation.keepsFullContext) return say("carryOn", "You chose to keep the full context.");
-  if (summary === "held" && hasExpired(warmth)) return say("swap", "The cache expired while a summary was held.");
-  if (summary === "running") return say("carryOn", "A summary is being written.");
+  if (situation.keepsFullContext || state === "undone") return say("carryOn", "You chose to keep the full context.");
+  if (state === "held" && hasExpired(warmth)) return say("swap", "The cache expired while a summary was held.");
+  if (state === "summarising") return say("carryOn", "A summary is being written.");
   return decideSummary(situation) ?? decidePrune(situation) ?? say("carryOn", "Carrying on is cheapest.");
 }

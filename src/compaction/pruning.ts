@@ -5,7 +5,7 @@ import { hasExpired } from "../cache/lifetime.ts";
 import { imageBytes, messageBytes } from "../cache/size.ts";
 import type { Image } from "../log/content.ts";
 import { imagesOf, type Message } from "../log/message.ts";
-import type { Draft } from "../log/records.ts";
+import type { NewRecord } from "../log/records.ts";
 import { sum } from "../util/collections.ts";
 import type { CompactionSettings } from "./settings.ts";
 
@@ -32,11 +32,11 @@ export function planPrune(
   forecast: Forecast,
   targets: PruneTargets,
   pinned: ReadonlySet<number>,
-): Draft<"prune"> | undefined {
+): NewRecord<"prune"> | undefined {
   const { prompt, density } = forecast;
   const lastReply = prompt.messages.findLastIndex(({ role }) => role === "assistant");
   const candidates = targets.unseenToo ? prompt.messages : prompt.messages.slice(0, Math.max(0, lastReply));
-  const plan: Draft<"prune"> = { type: "prune", results: [], images: [], tokensFreed: 0 };
+  const plan: NewRecord<"prune"> = { type: "prune", results: [], images: [], tokensFreed: 0 };
   let excessTokens = prunableTokens(forecast) - targets.toolOutputTokens;
   let excessImages = imageCount(forecast) - targets.images;
   for (const message of candidates) {
@@ -73,7 +73,7 @@ export interface PruneSituation {
 
 export interface PruneDecision {
   move: "prune";
-  plan: Draft<"prune">;
+  plan: NewRecord<"prune">;
   reason: string;
   numbers: Record<string, number>;
 }
@@ -84,7 +84,7 @@ function imagesAccepted(images: readonly Image[]): number {
   return Math.min(tooHeavy ? images.length - 1 : Infinity, oneIsLarge ? FEW_IMAGES : Infinity);
 }
 
-function imagesFreedBy({ images, results }: Draft<"prune">, { prompt }: Forecast): number {
+function imagesFreedBy({ images, results }: NewRecord<"prune">, { prompt }: Forecast): number {
   const taken = new Set([...images, ...results]);
   return sum(prompt.messages, (message) => (taken.has(message.id) ? imagesOf(message).length : 0));
 }

@@ -1,6 +1,7 @@
+import { fenced } from "../util/text.ts";
 import type { Blobs } from "./blobs.ts";
 import type { Block, Todo } from "./content.ts";
-import type { Conversation } from "./conversation.ts";
+import type { ConversationView } from "./conversation.ts";
 import type { LogRecord } from "./records.ts";
 import { withoutRewound } from "./timeline.ts";
 
@@ -36,16 +37,10 @@ export function recordAsText(record: LogRecord): string | undefined {
   }
 }
 
-/** The same, with a tool's output as it was before it was cut. */
-export async function wholeText(record: LogRecord, blobs: Blobs): Promise<string | undefined> {
-  return record.type === "result" && record.whole ? String(await blobs.get(record.whole)) : recordAsText(record);
-}
-
-/** The fence is longer than any run of backticks inside, so the text cannot close it. */
-function fenced(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}\n${text}\n${fence}`;
+/** The same, with a tool's output as it was before it was cut, if that is still stored. */
+export function wholeText(record: LogRecord, blobs: Blobs): string | undefined {
+  const whole = record.type === "result" && record.whole ? blobs.find(record.whole) : undefined;
+  return whole ? String(whole) : recordAsText(record);
 }
 
 function blockText(block: Block): string[] {
@@ -77,6 +72,6 @@ function recordText(record: LogRecord): string[] {
   }
 }
 
-export function asMarkdown({ records, state }: Conversation): string {
-  return `${[`# ${state.facts.title ?? "Conversation"}`, ...withoutRewound(records).flatMap(recordText)].join("\n\n")}\n`;
+export function asMarkdown({ records, state }: ConversationView): string {
+  return `${[`# ${state.choices.title ?? "Conversation"}`, ...withoutRewound(records).flatMap(recordText)].join("\n\n")}\n`;
 }

@@ -13,6 +13,9 @@ export const usage = z.object({
 });
 export type Usage = z.infer<typeof usage>;
 
+export const PARTS = ["read", "longWrite", "write", "plain", "output"] as const;
+export type Part = (typeof PARTS)[number];
+
 const price = z.number().nonnegative();
 
 /** Dollars per million tokens. */

@@ -16,6 +16,8 @@ function rewriteOf(record: LogRecord): Rewrite | undefined {
       return record.type;
     case "prune":
       return record.results.length > 0 ? "prune" : "eviction";
+    case "imagesLost":
+      return "eviction";
     case "setup":
       return record.cause === "start" ? undefined : record.cause;
     default:

@@ -12,7 +12,26 @@ export const image = z.object({
 });
 export type Image = z.infer<typeof image>;
 
-export const attachment = z.object({ label: z.string(), text: z.string() });
+/** What the model was shown of one version of a file. */
+export const seen = z.object({
+  path: z.string(),
+  digest: z.string(),
+  /** The lines that it was shown whole. */
+  lines: z.object({ first: z.int(), last: z.int(), total: z.int() }).optional(),
+  /** Its own change made this version from that one, or with null, from nothing that it needs to know. */
+  madeFrom: z.string().nullable().optional(),
+});
+export type Seen = z.infer<typeof seen>;
+
+export const attachment = z.object({
+  label: z.string(),
+  text: z.string(),
+  /** The message's own text called for it, so another text does not inherit it. */
+  origin: z.enum(["mention", "skill"]).optional(),
+  /** The image that the mention brought. */
+  image: blobHash.optional(),
+  seen: seen.optional(),
+});
 export type Attachment = z.infer<typeof attachment>;
 
 export const userInput = z.object({ text: z.string(), attachments: z.array(attachment), images: z.array(image) });
@@ -46,10 +65,6 @@ export type StopReason = z.infer<typeof stopReason>;
 
 export const todo = z.object({ text: z.string(), status: z.enum(["pending", "active", "done"]) });
 export type Todo = z.infer<typeof todo>;
-
-/** Both sides name blobs; a missing side means that the file did not exist. */
-export const fileChange = z.object({ path: z.string(), before: blobHash.optional(), after: blobHash.optional() });
-export type FileChange = z.infer<typeof fileChange>;
 
 export const mode = z.enum(["ask", "acceptEdits", "plan"]);
 export type Mode = z.infer<typeof mode>;

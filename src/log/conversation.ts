@@ -1,73 +1,68 @@
+import { PARTS } from "./billing.ts";
 import type { Blobs } from "./blobs.ts";
-import { acquireLock, type Release } from "./lock.ts";
-import { LogWriter, readLog, type LogContents } from "./log-file.ts";
+import type { Lock } from "./lock.ts";
+import { LogWriter, type LogContents } from "./log-file.ts";
 import type { Prompt } from "./message.ts";
-import type { Draft, LogRecord, RecordOf } from "./records.ts";
 import type { PromptHead } from "./prompt-head.ts";
+import type { NewRecord, Envelope, LogRecord, RecordOf } from "./records.ts";
 import { State } from "./state.ts";
 import { altersTimeline } from "./timeline.ts";
 
+export const READ_ONLY = "This conversation is open in another window, so it is read-only here.";
+
 type Listener = (record: LogRecord) => void;
 
-interface Ownership {
-  writer: LogWriter;
-  release: Release;
-}
+/** What views may do with a conversation: only its session appends to it. */
+export type ConversationView = Pick<
+  Conversation,
+  "id" | "records" | "damagedLines" | "inheritedThrough" | "queue" | "state" | "spentUsd" | "writable" | "blobs"
+>;
 
 /** One open log, and the state that follows from it. */
 export class Conversation {
   readonly records: LogRecord[];
+  readonly skipped: readonly Envelope[];
   readonly damagedLines: readonly number[];
   readonly cacheKey: string;
   readonly inheritedThrough: number;
   /** Messages that are saved but not yet in the prompt, in order. */
   readonly queue = new Map<number, RecordOf<"queued">>();
   state: State;
+  nextId: number;
   /** Rewinds and compactions do not lower it. */
   spentUsd = 0;
+  /** Tokens of models that have no prices, and so are missing from `spentUsd`. */
+  readonly unpriced = { plain: 0, read: 0, write: 0, longWrite: 0, output: 0 };
+  private writer: LogWriter | undefined;
   private readonly listeners = new Set<Listener>();
 
-  private constructor(
+  /** Without a lock it is read-only. */
+  constructor(
     readonly id: string,
     readonly path: string,
     readonly blobs: Blobs,
     contents: LogContents,
-    private ownership: Ownership | undefined,
+    private lock: Lock | undefined,
   ) {
     this.records = contents.records;
+    this.skipped = contents.skipped;
     this.damagedLines = contents.damagedLines;
     const header = this.records.find((record) => record.type === "header");
     this.cacheKey = header?.cacheKey ?? id;
     this.inheritedThrough = header?.inheritedThrough ?? 0;
+    this.nextId =
+      [...this.records, ...this.skipped].reduce((last, one) => Math.max(last, one.id), this.inheritedThrough) + 1;
     this.state = new State(this.records);
     for (const record of this.records) this.tally(record);
-  }
-
-  /** Opens it read-only while another process writes to it. */
-  static async open(id: string, path: string, blobs: Blobs): Promise<Conversation> {
-    let conversation: Conversation | undefined;
-    const release = await acquireLock(path, () => conversation?.disown());
-    try {
-      const contents = await readLog(path);
-      const ownership = release && { writer: new LogWriter(path, contents.endsMidLine), release };
-      conversation = new Conversation(id, path, blobs, contents, ownership);
-      return conversation;
-    } catch (error) {
-      await release?.();
-      throw error;
-    }
+    this.writer = lock && new LogWriter(path, contents.endsMidLine);
   }
 
   get writable(): boolean {
-    return this.ownership !== undefined;
-  }
-
-  get nextId(): number {
-    return Math.max(this.records.at(-1)?.id ?? 0, this.inheritedThrough) + 1;
+    return this.lock?.isHeld() ?? false;
   }
 
   get head(): PromptHead {
-    const { head } = this.state.facts;
+    const { head } = this.state.choices;
     if (!head) throw new Error("The conversation has not started yet.");
     return head;
   }
@@ -77,11 +72,12 @@ export class Conversation {
     return { head: this.head, messages: [...this.state.projection.messages] };
   }
 
-  append<Added extends Draft>(draft: Added): Added & { id: number; at: number } {
-    if (!this.ownership) throw new Error("This conversation is open in another window, so it is read-only here.");
+  append<Added extends NewRecord>(draft: Added): Added & { id: number; at: number } {
+    if (!this.writer || !this.writable) throw new Error(READ_ONLY);
     const added = { id: this.nextId, at: Date.now(), ...draft };
     const record: LogRecord = added;
-    this.ownership.writer.append(record);
+    this.writer.append(record);
+    this.nextId++;
     this.records.push(record);
     if (altersTimeline(record)) this.state = new State(this.records);
     else this.state.apply(record);
@@ -105,20 +101,19 @@ export class Conversation {
     return () => this.listeners.delete(listener);
   }
 
-  async close(): Promise<void> {
-    const release = this.ownership?.release;
-    this.disown();
-    await release?.();
-  }
-
-  private disown(): void {
-    this.ownership?.writer.close();
-    this.ownership = undefined;
+  close(): void {
+    this.writer?.close();
+    this.lock?.release();
+    this.writer = this.lock = undefined;
   }
 
   private tally(record: LogRecord): void {
     if (record.id <= this.inheritedThrough) return;
-    if (record.type === "response" || record.type === "delegated") this.spentUsd += record.usd ?? 0;
+    if (record.type === "response" || record.type === "delegated") {
+      const { usd, usage } = record;
+      this.spentUsd += usd ?? 0;
+      if (usage && usd === undefined) for (const part of PARTS) this.unpriced[part] += usage[part];
+    }
     if (record.type === "queued") this.queue.set(record.id, record);
     if ("queued" in record && record.queued !== undefined) this.queue.delete(record.queued);
   }

@@ -1,59 +1,87 @@
-import { appendFileSync, closeSync, fdatasyncSync, openSync } from "node:fs";
+import { appendFileSync, closeSync, fdatasyncSync, openSync, statSync, utimesSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { setImmediate as yieldToOthers } from "node:timers/promises";
-import { PRIVATE_FILE } from "./blobs.ts";
+import { writeFileSync as replaceFileSync } from "atomically";
 import { storing } from "../util/errors.ts";
-import { FORMAT, logRecord, type LogRecord } from "./records.ts";
+import { PRIVATE_FILE } from "./blobs.ts";
+import { fromFormat1 } from "./migration.ts";
+import { envelopeIn, FORMAT, isRecord, RECORD_TYPES, type Envelope, type LogRecord } from "./records.ts";
 
 const NEWLINE = 0x0a;
 const LINES_BETWEEN_YIELDS = 2000;
+const UPDATE = "Update Simmer to open it.";
 
 export interface LogContents {
   records: LogRecord[];
+  /** Records that this release cannot read. They stay in the file, and keep their ids. */
+  skipped: Envelope[];
   /** Numbers of the lines that hold anything but one whole record. */
   damagedLines: number[];
   endsMidLine: boolean;
 }
 
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
+/** Without a BOM or line ends. */
+function* linesOf(bytes: Buffer): Generator<string> {
+  for (let start = 0; start < bytes.length;) {
+    const newline = bytes.indexOf(NEWLINE, start);
+    const end = newline < 0 ? bytes.length : newline;
+    yield bytes.toString("utf8", start, end).trim();
+    start = end + 1;
   }
 }
 
-/** The value is kept as it was written, since the order of its keys is part of a request's fingerprint. */
-const isRecord = (value: unknown): value is LogRecord => logRecord.safeParse(value).success;
-
-function refuseNewerFormat(path: string, header: unknown): void {
-  const format = (header as { format?: unknown } | null | undefined)?.format;
-  if (typeof format !== "number" || format <= FORMAT) return;
-  throw new Error(`${path} is in format ${format}, and this Simmer reads up to ${FORMAT}. Update Simmer to open it.`);
+/** A log whose header is lost counts as the oldest, since migrating a newer one changes nothing. */
+function formatOf(bytes: Buffer): number {
+  for (const line of linesOf(bytes)) if (line) return Number(/"format":\s*(\d+)/.exec(line.slice(0, 200))?.[1] ?? 1);
+  return FORMAT;
 }
 
-/** Reads every whole record, however much damage lies between them. */
-export async function readLog(path: string, isWanted: (line: string) => boolean = Boolean): Promise<LogContents> {
-  const bytes = await readFile(path);
-  const contents: LogContents = { records: [], damagedLines: [], endsMidLine: bytes.at(-1) !== NEWLINE };
-  for (let start = 0, number = 1; start < bytes.length; number++) {
-    const newline = bytes.indexOf(NEWLINE, start);
-    const end = newline < 0 ? bytes.length : newline;
-    const line = bytes.toString("utf8", start, end).trim();
-    start = end + 1;
-    if (number % LINES_BETWEEN_YIELDS === 0) await yieldToOthers();
+async function parseLog(path: string, bytes: Buffer, isWanted: (line: string) => boolean): Promise<LogContents> {
+  const contents: LogContents = { records: [], skipped: [], damagedLines: [], endsMidLine: bytes.at(-1) !== NEWLINE };
+  let number = 0;
+  for (const line of linesOf(bytes)) {
+    if (++number % LINES_BETWEEN_YIELDS === 0) await yieldToOthers();
     if (!isWanted(line)) continue;
     // A file system that crashes leaves runs of NUL, with the next record directly after them.
-    const values = line.split(/\0+/).map(parseJson);
-    if (contents.records.length === 0) refuseNewerFormat(path, values[0]);
-    const records = values.filter(isRecord);
-    if (records.length < values.length) contents.damagedLines.push(number);
-    contents.records.push(...records);
+    for (const value of line.split(/\0+/).map(envelopeIn)) {
+      if (value && isRecord(value)) {
+        contents.records.push(value);
+        continue;
+      }
+      const isNewer = value !== undefined && !RECORD_TYPES.has(value.type);
+      if (isNewer && value.essential) throw new Error(`${path} holds a record of a later release. ${UPDATE}`);
+      if (value) contents.skipped.push(value);
+      if (!isNewer && contents.damagedLines.at(-1) !== number) contents.damagedLines.push(number);
+    }
   }
   return contents;
 }
 
-export const serialise = (record: LogRecord): string => `${JSON.stringify(record)}\n`;
+/** Only the lines that are wanted are parsed. Messages read the same in every format. */
+export const searchLog = async (path: string, isWanted: (line: string) => boolean): Promise<LogRecord[]> =>
+  (await parseLog(path, await readFile(path), isWanted)).records;
+
+/** Reads every whole record, however much damage lies between them. The log's writer stores a migration too. */
+export async function readLog(path: string, isWriter: boolean): Promise<LogContents> {
+  const stored = await readFile(path);
+  const format = formatOf(stored);
+  if (format > FORMAT)
+    throw new Error(`${path} is in format ${format}, and this Simmer reads up to ${FORMAT}. ${UPDATE}`);
+  if (format === FORMAT) return parseLog(path, stored, Boolean);
+  const migrated = Buffer.concat(fromFormat1([...linesOf(stored)]).map((line) => Buffer.from(`${line}\n`)));
+  const contents = await parseLog(path, migrated, Boolean);
+  if (isWriter) {
+    // The history is sorted by this time.
+    const { atime, mtime } = statSync(path);
+    storing(path, () => {
+      replaceFileSync(path, migrated, { mode: PRIVATE_FILE });
+      utimesSync(path, atime, mtime);
+    });
+  }
+  return contents;
+}
+
+export const serialise = (record: Envelope): string => `${JSON.stringify(record)}\n`;
 
 /** Appends synchronously, so that a record is in the file before anything acts on it. */
 export class LogWriter {

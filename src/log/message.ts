@@ -51,10 +51,15 @@ export const instruction = (text: string): UserMessage => ({
   images: [],
 });
 
-export function withImagesAsText(message: Message, placeholder: string): Message {
-  if (!("images" in message) || message.images.length === 0) return message;
-  const notes = message.images.map(({ width, height }) => `[Image, ${width}x${height}: ${placeholder}]`);
+export function withImagesAsText(
+  message: Message,
+  placeholder: string,
+  goes: (image: Image) => boolean = Boolean,
+): Message {
+  if (!("images" in message) || !message.images.some(goes)) return message;
+  const notes = message.images.filter(goes).map(({ width, height }) => `[Image, ${width}x${height}: ${placeholder}]`);
+  const images = message.images.filter((image) => !goes(image));
   return message.role === "user"
-    ? { ...message, texts: [...notes, ...message.texts], images: [] }
-    : { ...message, text: [message.text, ...notes].join("\n"), images: [] };
+    ? { ...message, texts: [...notes, ...message.texts], images }
+    : { ...message, text: [message.text, ...notes].join("\n"), images };
 }

@@ -1,9 +1,9 @@
 // From live records to the prompt's messages. Records append; only a declared rewrite touches what is there.
-import { callsIn, type Block, type Call } from "./content.ts";
-import { withImagesAsText, type Message, type ResultMessage, type UserMessage } from "./message.ts";
-import type { LogRecord, RecordOf } from "./records.ts";
-import { sameModel, type PromptHead } from "./prompt-head.ts";
 import { enclose } from "../util/text.ts";
+import { callsIn, type Block, type Call, type Image } from "./content.ts";
+import { withImagesAsText, type Message, type ResultMessage, type UserMessage } from "./message.ts";
+import { sameModel, type PromptHead } from "./prompt-head.ts";
+import type { LogRecord, RecordOf } from "./records.ts";
 
 const hasContent = (blocks: readonly Block[]): boolean => blocks.some(({ type }) => type !== "reasoning");
 
@@ -29,10 +29,10 @@ function applyPrune(messages: readonly Message[], record: RecordOf<"prune">): Me
 
 function applyCheckpoint(messages: readonly Message[], record: RecordOf<"checkpoint">): Message[] {
   // The checkpoint takes the id that it stands in for, which keeps message ids in order.
-  const { through: id, native, text } = record;
+  const { through: id, native, text, images = [] } = record;
   return [
     ...(native ? [{ role: "native", id, item: native } as const] : []),
-    { role: "user", id, source: "checkpoint", texts: [text], images: [] },
+    { role: "user", id, source: "checkpoint", texts: [text], images },
     ...messages.filter((message) => message.id > id),
   ];
 }
@@ -54,9 +54,11 @@ export class Projection {
       case "user":
         this.add(userMessage(record));
         break;
-      case "note":
-        this.add({ role: "user", id: record.id, source: "note", texts: [enclose("note", record.text)], images: [] });
+      case "note": {
+        const { id, text, images = [] } = record;
+        this.add({ role: "user", id, source: "note", texts: [enclose("note", text)], images });
         break;
+      }
       case "assistant":
         if (!hasContent(record.blocks)) break;
         this.add({ role: "assistant", id: record.id, blocks: record.blocks });
@@ -66,11 +68,16 @@ export class Projection {
         this.answer(record.callId, { ...record, images: record.images ?? [] });
         break;
       case "checkpoint":
-        this.rewrite(applyCheckpoint(this.messages, record));
+        this.rewrite(applyCheckpoint(this.messages, record).map((message) => this.forModel(message)));
         break;
       case "prune":
         this.rewrite(applyPrune(this.messages, record));
         break;
+      case "imagesLost": {
+        const isLost = ({ hash }: Image): boolean => record.hashes.includes(hash);
+        this.rewrite(this.messages.map((message) => withImagesAsText(message, "no longer stored.", isLost)));
+        break;
+      }
       case "undo":
         this.rewrite(this.messages);
         break;

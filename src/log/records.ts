@@ -1,10 +1,11 @@
-// The log's record types. docs/storage.md describes the format; a change here needs a new FORMAT and a migration.
+// The log's record types. docs/storage.md describes the format; and when a change needs a new FORMAT.
 import * as z from "zod";
 import { fingerprint, lifetime, lineage, rates, requestKind, tier, usage } from "./billing.ts";
-import { blobHash, block, fileChange, image, mode, replay, stopReason, todo, userInput } from "./content.ts";
+import { author, fileChange } from "./changes.ts";
+import { blobHash, block, image, mode, replay, seen, stopReason, todo, userInput } from "./content.ts";
 import { promptHead } from "./prompt-head.ts";
 
-export const FORMAT = 1;
+export const FORMAT = 2;
 
 const id = z.int().nonnegative();
 const base = z.object({ id, at: z.number() });
@@ -15,20 +16,29 @@ export const logRecord = z.discriminatedUnion("type", [
     type: z.literal("header"),
     format: z.number(),
     cacheKey: z.string(),
-    /** In a branch, records up to this id are copies that another conversation paid for. */
+    /** In a branch or a forked subagent, records up to this id are those that another conversation paid for. */
     inheritedThrough: id.optional(),
   }),
   base.extend({ type: z.literal("setup"), setup: promptHead, cause: z.enum(["start", "model", "settings", "tools"]) }),
 
   base.extend({ type: z.literal("queued"), input: userInput }),
   base.extend({ type: z.literal("withdrawn"), queued: id }),
-  base.extend({ type: z.literal("user"), input: userInput, queued: id.optional() }),
+  base.extend({
+    type: z.literal("user"),
+    input: userInput,
+    queued: id.optional(),
+    /** It joined a turn that was under way. */
+    steers: z.boolean().optional(),
+  }),
   /** One with a topic is live state, which holds until the next on that topic. */
   base.extend({
     type: z.literal("note"),
     text: z.string(),
     topic: z.string().optional(),
     digest: z.string().optional(),
+    /** The pinned message that it brings back, with its images. */
+    restates: id.optional(),
+    images: z.array(image).optional(),
   }),
   base.extend({ type: z.literal("assistant"), blocks: z.array(block), stop: stopReason }),
   base.extend({
@@ -42,9 +52,7 @@ export const logRecord = z.discriminatedUnion("type", [
     /** The whole output, where `text` is cut. */
     whole: blobHash.optional(),
     images: z.array(image).optional(),
-    /** The version of a file that the model now knows. */
-    seen: z.object({ path: z.string(), digest: z.string() }).optional(),
-    changes: z.array(fileChange).optional(),
+    seen: seen.optional(),
     todos: z.array(todo).optional(),
   }),
 
@@ -100,25 +108,54 @@ export const logRecord = z.discriminatedUnion("type", [
       standaloneUsd: z.number().optional(),
     }),
   }),
-  base.extend({ type: z.literal("summaryFailed"), reason: z.string(), tokens: z.number() }),
+  base.extend({
+    type: z.literal("summaryFailed"),
+    reason: z.string(),
+    tokens: z.number(),
+    /** The user has been warned of an earlier one, and did not ask for this one. */
+    quiet: z.boolean().optional(),
+  }),
   base.extend({
     type: z.literal("checkpoint"),
     summary: id,
     through: id,
     text: z.string(),
     native: replay.optional(),
+    images: z.array(image).optional(),
     tokensBefore: z.number(),
     tokensAfter: z.number(),
   }),
   base.extend({ type: z.literal("prune"), results: z.array(id), images: z.array(id), tokensFreed: z.number() }),
   base.extend({ type: z.literal("undo"), checkpoint: id }),
+  /** The conversation is again as it was just before record `to`. */
   base.extend({ type: z.literal("rewind"), to: id }),
+  base.extend({ type: z.literal("imagesLost"), hashes: z.array(blobHash) }),
+
+  base.extend({
+    type: z.literal("changed"),
+    by: author,
+    changes: z.array(fileChange),
+    /** The main agent's call that was running. */
+    callId: z.string().optional(),
+    /** The command or the MCP tool that was running. */
+    during: z.string().optional(),
+    /** A migration added it at the end, and it belongs at this record. */
+    asOf: id.optional(),
+  }),
+  /** What a rewind did. Going back to record `from` undoes it. */
+  base.extend({
+    type: z.literal("rewound"),
+    from: id,
+    isUndo: z.boolean(),
+    conversation: z.boolean(),
+    restored: z.array(z.string()),
+    left: z.array(z.object({ name: z.string(), why: z.string() })),
+  }),
 
   base.extend({ type: z.literal("pin"), message: id, pinned: z.boolean() }),
   base.extend({ type: z.literal("mode"), mode }),
   base.extend({ type: z.literal("cap"), usd: z.number().nullable() }),
   base.extend({ type: z.literal("title"), title: z.string() }),
-  base.extend({ type: z.literal("restored"), changes: z.array(fileChange) }),
   base.extend({ type: z.literal("notice"), level: z.enum(["info", "warning", "error"]), text: z.string() }),
 ]);
 
@@ -127,6 +164,29 @@ export type RecordType = LogRecord["type"];
 export type RecordOf<Type extends RecordType> = Extract<LogRecord, { type: Type }>;
 
 /** A record before the log has given it an id and a time. */
-export type Draft<Type extends RecordType = RecordType> = Type extends unknown
+export type NewRecord<Type extends RecordType = RecordType> = Type extends unknown
   ? Omit<RecordOf<Type>, "id" | "at">
   : never;
+
+const envelope = base.extend({
+  type: z.string(),
+  /** A reader that does not know the type would get the conversation wrong by skipping it. */
+  essential: z.boolean().optional(),
+});
+
+/** What every record has, those of later releases too. */
+export type Envelope = z.infer<typeof envelope>;
+
+/** The value is kept as it was written, since the order of its keys is part of a request's fingerprint. */
+export function envelopeIn(text: string): Envelope | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return envelope.safeParse(value).success ? (value as Envelope) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export const RECORD_TYPES: ReadonlySet<string> = new Set(logRecord.options.map(({ shape }) => shape.type.value));
+
+export const isRecord = (value: Envelope): value is LogRecord => logRecord.safeParse(value).success;

@@ -1,61 +1,47 @@
+// Everything that follows from the live records. Reopening a log gives the same state as having written it.
 import { CacheTrail } from "./cache-trail.ts";
+import { isFolderChange } from "./changes.ts";
 import { callsIn, type Mode, type Todo } from "./content.ts";
 import { Projection } from "./projection.ts";
 import type { PromptHead } from "./prompt-head.ts";
 import type { LogRecord, RecordOf } from "./records.ts";
 import { liveRecords } from "./timeline.ts";
 
-/** Everything that follows from the live records. Reopening a log gives the same state as having written it. */
-export class State {
-  readonly live: LogRecord[] = [];
-  readonly projection = new Projection();
-  readonly trail = new CacheTrail();
-  readonly facts = new Facts();
-
-  constructor(records: readonly LogRecord[]) {
-    for (const record of liveRecords(records)) this.apply(record);
-  }
-
-  apply(record: LogRecord): void {
-    this.live.push(record);
-    this.projection.apply(record);
-    this.trail.apply(record);
-    this.facts.apply(record);
-  }
-}
-
-/** What the live records say about the work, whatever has become of their messages. */
-export class Facts {
+/** What the user has chosen for this conversation. */
+export class Choices {
+  /** Undefined until the first message is sent. */
   head: PromptHead | undefined;
   title: string | undefined;
   mode: Mode | undefined;
   /** Null: the user lifted the cap. Undefined: the setting applies. */
   capUsd: number | null | undefined;
-  todos: readonly Todo[] = [];
-  readonly userMessages: RecordOf<"user">[] = [];
   readonly pinned = new Set<number>();
-  /** The latest note on each topic. */
-  readonly notes = new Map<string, RecordOf<"note">>();
-  /** The digest of each file as the model last saw it. */
-  readonly seenFiles = new Map<string, string>();
-  readonly changedFiles = new Set<string>();
-  readonly checkpoints: RecordOf<"checkpoint">[] = [];
-  /** The model has not yet finished answering the last user message. */
-  turnOpen = false;
-  /** Written, and not yet swapped in. */
-  pendingSummary: RecordOf<"summary"> | undefined;
-  /** The user undid the last compaction. */
-  compactionUndone = false;
-  /** The size at which a summary last failed, since the last checkpoint. */
-  summaryFailedAtTokens: number | undefined;
 
   apply(record: LogRecord): void {
-    this.trackWork(record);
-    this.trackChoices(record);
-    this.trackCompaction(record);
+    if (record.type === "setup") this.head = record.setup;
+    if (record.type === "title") this.title = record.title;
+    if (record.type === "mode") this.mode = record.mode;
+    if (record.type === "cap") this.capUsd = record.usd;
+    if (record.type === "pin") this.pinned[record.pinned ? "add" : "delete"](record.message);
   }
+}
 
-  private trackWork(record: LogRecord): void {
+/** What has been asked and done, whatever has become of the messages. */
+export class Work {
+  todos: readonly Todo[] = [];
+  readonly userMessages: RecordOf<"user">[] = [];
+  /** The latest note on each topic. */
+  readonly notes = new Map<string, RecordOf<"note">>();
+  /** The latest note that brought back each pinned message. */
+  readonly restatements = new Map<number, number>();
+  readonly readFiles = new Set<string>();
+  readonly changedFiles = new Set<string>();
+  /** The last rewind, while it is neither undone nor itself rewound. */
+  undoableRewind: RecordOf<"rewound"> | undefined;
+  /** The model has not yet finished answering the last user message. */
+  turnOpen = false;
+
+  apply(record: LogRecord): void {
     switch (record.type) {
       case "user":
         this.userMessages.push(record);
@@ -66,39 +52,49 @@ export class Facts {
         break;
       case "note":
         if (record.topic) this.notes.set(record.topic, record);
+        if (record.restates !== undefined) this.restatements.set(record.restates, record.id);
         break;
       case "result":
-        if (record.seen) this.seenFiles.set(record.seen.path, record.seen.digest);
-        for (const { path } of record.changes ?? []) this.changedFiles.add(path);
+        if (record.seen) this.readFiles.add(record.seen.path);
         this.todos = record.todos ?? this.todos;
+        break;
+      case "rewound":
+        if (!record.isUndo) this.undoableRewind = record;
+        break;
+      case "changed":
+        if (record.by === "agent" || record.by === "unknown")
+          for (const change of record.changes) if (!isFolderChange(change)) this.changedFiles.add(change.path);
         break;
       default:
     }
   }
+}
 
-  private trackChoices(record: LogRecord): void {
-    if (record.type === "setup") this.head = record.setup;
-    if (record.type === "title") this.title = record.title;
-    if (record.type === "mode") this.mode = record.mode;
-    if (record.type === "cap") this.capUsd = record.usd;
-    if (record.type === "pin") this.pinned[record.pinned ? "add" : "delete"](record.message);
-  }
+/** The part of the compactor's state that outlives the process. */
+export class Compactions {
+  readonly checkpoints: RecordOf<"checkpoint">[] = [];
+  /** Written, and not yet swapped in. */
+  pendingSummary: RecordOf<"summary"> | undefined;
+  /** The user undid the last compaction. */
+  undone = false;
+  /** The size at which a summary last failed, since the last checkpoint. */
+  failedAtTokens: number | undefined;
 
-  private trackCompaction(record: LogRecord): void {
+  apply(record: LogRecord): void {
     switch (record.type) {
       case "summary":
         this.pendingSummary = record;
         break;
       case "summaryFailed":
-        this.summaryFailedAtTokens = record.tokens;
+        this.failedAtTokens = record.tokens;
         break;
       case "checkpoint":
         this.checkpoints.push(record);
-        this.pendingSummary = this.summaryFailedAtTokens = undefined;
-        this.compactionUndone = false;
+        this.pendingSummary = this.failedAtTokens = undefined;
+        this.undone = false;
         break;
       case "undo":
-        this.compactionUndone = true;
+        this.undone = true;
         this.pendingSummary = undefined;
         break;
       case "rewind":
@@ -113,5 +109,23 @@ export class Facts {
         break;
       default:
     }
+  }
+}
+
+export class State {
+  readonly live: LogRecord[] = [];
+  readonly projection = new Projection();
+  readonly trail = new CacheTrail();
+  readonly choices = new Choices();
+  readonly work = new Work();
+  readonly compactions = new Compactions();
+
+  constructor(records: readonly LogRecord[]) {
+    for (const record of liveRecords(records)) this.apply(record);
+  }
+
+  apply(record: LogRecord): void {
+    this.live.push(record);
+    for (const part of [this.projection, this.trail, this.choices, this.work, this.compactions]) part.apply(record);
   }
 }

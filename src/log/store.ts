@@ -3,18 +3,21 @@ import { existsSync, mkdirSync } from "node:fs";
 import { cp, readdir, readFile, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { writeFileSync } from "atomically";
+import pLimit from "p-limit";
+import { storing, unlessMissing } from "../util/errors.ts";
 import { Blobs, PRIVATE_FILE, PRIVATE_FOLDER } from "./blobs.ts";
 import { textIn } from "./content.ts";
 import { Conversation } from "./conversation.ts";
-import { storing, unlessMissing } from "../util/errors.ts";
-import { acquireLock } from "./lock.ts";
-import { readLog, serialise } from "./log-file.ts";
+import { acquireLock, type Lock } from "./lock.ts";
+import { readLog, searchLog, serialise } from "./log-file.ts";
+import { isHeldByFormat1 } from "./migration.ts";
 import { FORMAT, type LogRecord } from "./records.ts";
 
 const LOG = "log.jsonl";
 const BLOBS = "blobs";
 /** A copy of the log's last title, so that listing reads no log. */
 const TITLE = "title.txt";
+const MAX_OPEN_FILES = 16;
 
 export interface Listing {
   id: string;
@@ -29,20 +32,25 @@ function writePrivate(path: string, text: string): void {
   });
 }
 
-/** Starts a log, empty or as a copy of `source`. */
-function startLog(path: string, cacheKey: string, source?: Conversation): void {
-  const inherited = source?.records.filter(({ type }) => type !== "header") ?? [];
-  const inheritedThrough = inherited.at(-1)?.id;
-  const header: LogRecord = { id: 0, at: Date.now(), type: "header", format: FORMAT, cacheKey, inheritedThrough };
-  writePrivate(path, [header, ...inherited].map(serialise).join(""));
+function headerFor(cacheKey: string, source: Conversation | undefined): LogRecord {
+  const inheritedThrough = source && source.nextId - 1;
+  return { id: 0, at: Date.now(), type: "header", format: FORMAT, cacheKey, inheritedThrough };
 }
 
-/** A subagent's log lies in its parent's folder and shares its blobs. A forked one shares its cache too. */
-export function openSubagentLog(parent: Conversation, name: string, forked: boolean): Promise<Conversation> {
+const withoutHeader = ({ records }: Conversation): LogRecord[] => records.filter(({ type }) => type !== "header");
+
+/**
+ * A subagent's log lies in its parent's folder, and shares its blobs and its lock. A forked one shares its cache and
+ * its records too, and stores only its own.
+ */
+export function openSubagentLog(parent: Conversation, name: string, forked: boolean): Conversation {
   const path = join(dirname(parent.path), "subagents", `${name}.jsonl`);
-  if (forked) startLog(path, parent.cacheKey, parent);
-  else startLog(path, `${parent.cacheKey}-${name}`);
-  return Conversation.open(`${parent.id}-${name}`, path, parent.blobs);
+  const header = forked ? headerFor(parent.cacheKey, parent) : headerFor(`${parent.cacheKey}-${name}`, undefined);
+  writePrivate(path, serialise(header));
+  const records = [header, ...(forked ? withoutHeader(parent) : [])];
+  const contents = { records, skipped: [], damagedLines: [], endsMidLine: false };
+  const lock = { isHeld: (): boolean => parent.writable, release: (): void => undefined };
+  return new Conversation(`${parent.id}-${name}`, path, parent.blobs, contents, lock);
 }
 
 /** A folder of conversations, one subfolder each. */
@@ -51,7 +59,7 @@ export class Store {
 
   create(): Promise<Conversation> {
     const id = randomUUID();
-    startLog(this.pathOf(id, LOG), id);
+    writePrivate(this.pathOf(id, LOG), serialise(headerFor(id, undefined)));
     return this.open(id);
   }
 
@@ -59,41 +67,55 @@ export class Store {
     return existsSync(this.pathOf(id, LOG));
   }
 
+  /** Read-only while another process writes to it. */
   async open(id: string): Promise<Conversation> {
     if (!this.has(id)) throw new Error(`There is no conversation ${id}.`);
-    const conversation = await Conversation.open(id, this.pathOf(id, LOG), new Blobs(this.pathOf(id, BLOBS)));
-    conversation.onRecord((record) => {
-      if (record.type === "title") writePrivate(this.pathOf(id, TITLE), record.title);
-    });
-    return conversation;
+    const [path, lock] = [this.pathOf(id, LOG), await this.lock(id)];
+    try {
+      const contents = await readLog(path, lock !== undefined);
+      const conversation = new Conversation(id, path, new Blobs(this.pathOf(id, BLOBS)), contents, lock);
+      conversation.onRecord((record) => {
+        if (record.type === "title") writePrivate(this.pathOf(id, TITLE), record.title);
+      });
+      return conversation;
+    } catch (error) {
+      lock?.release();
+      throw error;
+    }
   }
 
   /** The copy keeps the cache key, so that it starts warm. */
   async branch(source: Conversation): Promise<Conversation> {
     const id = randomUUID();
-    startLog(this.pathOf(id, LOG), source.cacheKey, source);
+    const inherited = [...withoutHeader(source), ...source.skipped].sort((one, other) => one.id - other.id);
+    writePrivate(this.pathOf(id, LOG), [headerFor(source.cacheKey, source), ...inherited].map(serialise).join(""));
     await cp(source.blobs.folder, this.pathOf(id, BLOBS), { recursive: true }).catch(unlessMissing);
-    const branch = await this.open(id);
-    branch.append({ type: "title", title: `${source.state.facts.title ?? "Conversation"} (branch)` });
-    return branch;
+    return this.open(id);
   }
 
   /** No live process is writing to it. */
   async isFree(id: string): Promise<boolean> {
-    const release = await acquireLock(this.pathOf(id, LOG), () => undefined);
-    await release?.();
-    return release !== undefined;
+    const lock = await this.lock(id);
+    lock?.release();
+    return lock !== undefined;
   }
 
   async delete(id: string): Promise<void> {
-    if (!(await this.isFree(id))) throw new Error("That conversation is open in another window. Close it there first.");
+    const lock = await this.lock(id);
+    if (!lock) throw new Error("That conversation is open in another window. Close it there first.");
+    try {
+      // The log goes while it is locked, so that nobody opens what is being deleted.
+      await rm(this.pathOf(id, LOG), { force: true });
+    } finally {
+      lock.release();
+    }
     await rm(this.pathOf(id), { recursive: true, force: true });
   }
 
   /** Conversations with at least one message, newest first. */
   async list(): Promise<Listing[]> {
     const ids = (await readdir(this.folder).catch(unlessMissing)) ?? [];
-    const listings = await Promise.all(ids.map((id) => this.listing(id).catch(unlessMissing)));
+    const listings = await pLimit(MAX_OPEN_FILES).map(ids, (id) => this.listing(id).catch(unlessMissing));
     return listings.filter((listing) => listing !== undefined).sort((one, other) => other.updatedAt - one.updatedAt);
   }
 
@@ -109,12 +131,16 @@ export class Store {
     return found;
   }
 
-  /** Only the lines that could match are parsed. */
+  private async lock(id: string): Promise<Lock | undefined> {
+    const path = this.pathOf(id, LOG);
+    return isHeldByFormat1(path) ? undefined : acquireLock(path);
+  }
+
   private async messagesHolding(id: string, wanted: string): Promise<string[]> {
     const asLogged = JSON.stringify(wanted).slice(1, -1);
     const mayMatch = (line: string): boolean =>
       /"type":"(user|assistant)"/.test(line.slice(0, 80)) && line.toLowerCase().includes(asLogged);
-    const { records } = await readLog(this.pathOf(id, LOG), mayMatch);
+    const records = await searchLog(this.pathOf(id, LOG), mayMatch);
     return records.flatMap((record) =>
       record.type === "user" ? record.input.text : record.type === "assistant" ? textIn(record.blocks) : [],
     );

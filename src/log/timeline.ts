@@ -1,17 +1,23 @@
 // Which records still count, after rewinds and undone compactions. The log itself keeps them all.
-import type { LogRecord, RecordType } from "./records.ts";
+import { isWithinRanges } from "../util/collections.ts";
 import { sameModel, type PromptHead } from "./prompt-head.ts";
+import type { LogRecord, RecordType } from "./records.ts";
 
 /** A rewind takes back what was said and done, not what the user chose. */
 const SURVIVES_REWIND = new Set<RecordType>(["setup", "dropped", "queued", "withdrawn", "pin", "mode", "cap", "title"]);
 
-export function withoutRewound(records: readonly LogRecord[]): LogRecord[] {
-  let kept: LogRecord[] = [];
-  for (const record of records) {
-    if (record.type === "rewind") kept = kept.filter(({ id, type }) => id < record.to || SURVIVES_REWIND.has(type));
-    kept.push(record);
+/** Ranges of ids, the end excluded. A rewind that lies inside one is itself undone. */
+export function rewoundRanges(records: readonly LogRecord[]): [from: number, to: number][] {
+  const ranges: [number, number][] = [];
+  for (const record of records.filter((one) => one.type === "rewind").reverse()) {
+    if (record.id < (ranges.at(-1)?.[0] ?? Infinity)) ranges.push([record.to, record.id]);
   }
-  return kept;
+  return ranges;
+}
+
+export function withoutRewound(records: readonly LogRecord[]): LogRecord[] {
+  const ranges = rewoundRanges(records);
+  return records.filter(({ id, type }) => SURVIVES_REWIND.has(type) || !isWithinRanges(id, ranges));
 }
 
 export function liveRecords(records: readonly LogRecord[]): LogRecord[] {

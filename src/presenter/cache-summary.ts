@@ -1,14 +1,12 @@
-import type { Entry } from "../cache/ledger.ts";
-import { contextParts, type ContextParts } from "../cache/size.ts";
 import { nextRequestUsd, type Forecast } from "../cache/forecast.ts";
+import type { Entry } from "../cache/ledger.ts";
 import { receiptsOf, type Receipt } from "../cache/receipts.ts";
+import { contextParts, type ContextParts } from "../cache/size.ts";
 import { totalsOf, type Totals } from "../cache/totals.ts";
 import { summaryThreshold } from "../compaction/policy.ts";
 import { formatUsd } from "../util/format.ts";
-import type { Editor } from "../hosts/vscode/editor/editor.ts";
-import type { Session } from "../hosts/vscode/session.ts";
-import { coldNoticeOf } from "./cold-notice.ts";
-import { headlineOf, type Headline } from "./headline.ts";
+import { coldNoticeOf, headlineOf, type Headline } from "./headline.ts";
+import type { Presenter, WindowState } from "./presenter.ts";
 
 export interface Meter {
   parts: ContextParts;
@@ -35,11 +33,11 @@ export interface CacheMessage {
 }
 
 /** The answer to "what should I do now?". */
-function adviceOf({ conversation, ledger }: Session, editor: Editor, forecast: Forecast, headline: Headline): string {
+function adviceOf({ session, ledger }: Presenter, forecast: Forecast, headline: Headline): string {
   if (!forecast.tier) return "Caching is switched off in simmer.cache.retention, so every request is paid in full.";
   if (headline.hitRate === undefined)
     return 'This provider has reported no cache use. "Simmer: Check cache" can tell why.';
-  const cold = coldNoticeOf(forecast, conversation.state.facts, editor.settings.current);
+  const cold = coldNoticeOf(session, forecast);
   if (cold) return cold.text;
   const recent = ledger.entries.filter(({ kind }) => kind === "chat").slice(-3);
   if (recent.filter(({ label }) => label === "miss").length > 1)
@@ -49,17 +47,18 @@ function adviceOf({ conversation, ledger }: Session, editor: Editor, forecast: F
   return `${forecast.change ? "The next request rebuilds the cache." : "Nothing to do."}${price}`;
 }
 
-export function cacheSummaryOf(session: Session, editor: Editor): CacheSummary {
-  const { ledger, forecast, conversation } = session;
+export function cacheSummaryOf(presenter: Presenter, { banner }: WindowState): CacheSummary {
+  const { ledger, session, services } = presenter;
+  const [conversation, forecast] = [session.log, session.forecast()];
   const headline = headlineOf(ledger, forecast);
-  const { current, banner } = editor.settings;
-  const settings = conversation.state.facts.compactionUndone
+  const current = services.settings();
+  const settings = conversation.state.compactions.undone
     ? { ...current, "compaction.trigger": "limit" as const }
     : current;
   return {
     banner,
     headline,
-    advice: forecast && headline.requests > 0 ? adviceOf(session, editor, forecast, headline) : undefined,
+    advice: forecast && headline.requests > 0 ? adviceOf(presenter, forecast, headline) : undefined,
     totals: totalsOf(ledger),
     receipts: receiptsOf(
       conversation.records.filter(({ id }) => id > conversation.inheritedThrough),

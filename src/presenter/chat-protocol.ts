@@ -1,13 +1,17 @@
 // What the host tells the chat view. Types only: the webview imports this file.
-import type { Activity } from "../session/agent.ts";
-import type { Notice } from "./notices.ts";
-import type { Attachment, Mode, Todo } from "../log/content.ts";
+import type { ChangeKind } from "../log/changes.ts";
+import type { Mode, Todo } from "../log/content.ts";
 import type { RecordOf } from "../log/records.ts";
+import type { Activity } from "../session/session.ts";
 import type { Question } from "../tools/approval/rules.ts";
+import type { ToolKind } from "../tools/tool.ts";
+import type { LeftFile } from "../workspace/rewind/file-rewind.ts";
+import type { Notice } from "./notices.ts";
+import type { RewindCard } from "./rewind-card.ts";
 
 export interface Draft {
   text: string;
-  attachments: Attachment[];
+  attachments: { label: string; text: string }[];
   /** Data URLs. */
   images: string[];
 }
@@ -15,7 +19,10 @@ export interface Draft {
 export interface ChangedFile {
   path: string;
   name: string;
-  kind: "created" | "changed" | "deleted";
+  kind: ChangeKind;
+  /** Blobs, for a side that is a file. */
+  before: string | undefined;
+  after: string | undefined;
 }
 
 export interface UserRow {
@@ -37,7 +44,8 @@ export interface ReplyRow {
 
 export interface ToolRow {
   kind: "tool";
-  tool: string;
+  toolKind: ToolKind;
+  label: string;
   subject: string;
   state: "running" | "done" | "failed" | "denied" | "cancelled";
   output: string;
@@ -56,7 +64,16 @@ export interface NoticeRow extends Notice {
   kind: "notice";
 }
 
-export type RowBody = UserRow | ReplyRow | ToolRow | CompactionRow | NoticeRow;
+export interface RewindReportRow extends Notice {
+  kind: "rewindReport";
+  /** The first of each list. */
+  restored: string[];
+  left: LeftFile[];
+  /** How many files the two lists leave out. */
+  unlisted: number;
+}
+
+export type RowBody = RewindReportRow | UserRow | ReplyRow | ToolRow | CompactionRow | NoticeRow;
 
 /** `index` is its place in the whole transcript, and `record` the log record that it shows. */
 export type Row<Body extends RowBody = RowBody> = Body & { index: number; record: number; rewound: boolean };
@@ -69,15 +86,22 @@ export interface Page {
 export interface TranscriptChanges extends Page {
   /** What has streamed since the last update. With `restart` it replaces what came before. */
   stream: { restart: boolean; thinking: string; text: string };
-  /** Rows in this range of records have been rewound. */
-  rewound: [from: number, to: number][];
+  /** After a rewind or its undoing: all the ranges of records that are now rewound. */
+  rewound?: [from: number, to: number][];
 }
 
-export interface QuestionView extends Omit<Question, "diff" | "callId"> {
+export interface ApprovalView extends Omit<Question, "diff" | "callId"> {
   id: string;
   /** The first lines of a unified diff. */
   patch?: { lines: string[]; added: number; removed: number; cut: boolean };
 }
+
+export interface RewindView extends RewindCard {
+  id: string;
+  kind: "rewind";
+}
+
+export type QuestionView = ApprovalView | RewindView;
 
 export interface Banner {
   text: string;
@@ -102,6 +126,7 @@ export interface ChatStatus {
   changes: { files: ChangedFile[]; count: number };
   jobs: { id: number; command: string }[];
   undoableCheckpoint: number | undefined;
+  undoableRewind: number | undefined;
   /** Context size, hit rate and cost, in a line. */
   usage: string | undefined;
   /** What the next message costs, once the cache is cold. */

@@ -1,37 +1,31 @@
-import { damageReport, describeRetry } from "./notices.ts";
-import { changesSince } from "../session/restore.ts";
+import type { Forecast } from "../cache/forecast.ts";
+import type { Ledger } from "../cache/ledger.ts";
+import { READ_ONLY, type ConversationView } from "../log/conversation.ts";
+import type { SessionStatus } from "../session/session.ts";
 import { counted, formatPercent, formatTokens, formatUsd } from "../util/format.ts";
 import { opening } from "../util/text.ts";
-import type { Forecast } from "../cache/forecast.ts";
-import type { Editor } from "../hosts/vscode/editor/editor.ts";
-import type { Session } from "../hosts/vscode/session.ts";
 import type { Banner, ChatStatus } from "./chat-protocol.ts";
-import { coldNoticeOf } from "./cold-notice.ts";
-import { headlineOf } from "./headline.ts";
+import { coldNoticeOf, headlineOf } from "./headline.ts";
+import { damageReport, describeRetry } from "./notices.ts";
+import type { Presenter, WindowState } from "./presenter.ts";
 import { changedFile, LISTED_FILES } from "./rows.ts";
 
 const LINE_LENGTH = 200;
 
-function bannersOf({ conversation, agent }: Session, { settings, keys, mcp }: Editor): Banner[] {
-  const { provider, model } = agent.engine.heads.choice;
-  const { waiting } = agent.engine.heads;
+function bannersOf(conversation: ConversationView, { choice, waiting }: SessionStatus, window: WindowState): Banner[] {
+  const { provider, model } = choice;
+  const { banner, settingsProblem, unapprovedServers } = window;
   const candidates: [unknown, Banner["level"], string, label?: string, command?: string][] = [
-    [settings.banner, "info", settings.banner],
-    [settings.problem, "warning", settings.problem ?? "", "Open settings", "openSettings"],
-    [
-      !conversation.writable,
-      "warning",
-      "This conversation is open in another window, so it is read-only here.",
-      "Continue in a branch",
-      "branch",
-    ],
+    [banner, "info", banner],
+    [settingsProblem, "warning", settingsProblem ?? "", "Open settings", "openSettings"],
+    [!conversation.writable, "warning", READ_ONLY, "Continue in a branch", "branch"],
     [conversation.damagedLines.length, "warning", damageReport(conversation.damagedLines)],
-    [keys.isMissing(provider), "warning", "Simmer needs an API key, or a local server.", "Set API key", "setKey"],
+    [window.lacksKey(provider), "warning", "Simmer needs an API key, or a local server.", "Set API key", "setKey"],
     [!model, "warning", "No model is chosen yet.", "Choose model", "chooseModel"],
     [
-      mcp.unapproved.length,
+      unapprovedServers,
       "info",
-      `This workspace has ${counted(mcp.unapproved.length, "MCP server")} that you have not approved.`,
+      `This workspace has ${counted(unapprovedServers, "MCP server")} that you have not approved.`,
       "Review",
       "reviewServers",
     ],
@@ -46,44 +40,45 @@ function bannersOf({ conversation, agent }: Session, { settings, keys, mcp }: Ed
     }));
 }
 
-function usageOf({ ledger, agent }: Session, forecast: Forecast): string {
+function usageOf(ledger: Ledger, forecast: Forecast, { capUsd, countedUsd }: SessionStatus): string {
   const { hitRate, spentUsd } = headlineOf(ledger, forecast);
-  const { capUsd } = agent.engine.guard;
+  const isNominal = countedUsd - (spentUsd ?? 0) > 1e-9;
+  const capped = capUsd && `${isNominal ? "nominally " : ""}${formatUsd(countedUsd)} of ${formatUsd(capUsd)}`;
   return [
     `${formatTokens(forecast.tokens)} tokens`,
-    ...(hitRate === undefined ? [] : [`${formatPercent(hitRate)} cached`]),
-    ...(spentUsd === undefined ? [] : [`${formatUsd(spentUsd)}${capUsd ? ` of ${formatUsd(capUsd)}` : ""}`]),
-  ].join(" · ");
+    hitRate !== undefined && `${formatPercent(hitRate)} cached`,
+    capped ?? (spentUsd !== undefined && formatUsd(spentUsd)),
+  ]
+    .filter(Boolean)
+    .join(" · ");
 }
 
-/** All of the chat view but its rows. Every part is bounded, however long the conversation. */
-export function chatStatusOf(session: Session, editor: Editor): ChatStatus {
-  const { conversation, agent, approvals, forecast } = session;
-  const { activity, engine } = agent;
-  const { facts } = conversation.state;
-  const { choice } = engine.heads;
-  const changes = changesSince(conversation, 0);
-  const nameOf = (path: string): string => editor.workspace.nameOf(path);
+/** All of the chat view but its rows. It grows with no conversation, only with a rewind's list of files. */
+export function chatStatusOf({ session, services, ledger, questions }: Presenter, window: WindowState): ChatStatus {
+  const [{ log }, status, forecast, changes] = [session, session.status(), session.forecast(), session.changedFiles()];
+  const { activity, choice, retry } = status;
+  const nameOf = (path: string): string => services.workspace.paths.nameOf(path);
   return {
-    banners: bannersOf(session, editor),
-    readOnly: !conversation.writable,
+    banners: bannersOf(log, status, window),
+    readOnly: !log.writable,
     activity,
-    summarising: engine.summariser.running,
-    retry: engine.retry && describeRetry(engine.retry),
-    canContinue: !activity && conversation.writable && (facts.turnOpen || conversation.queue.size > 0),
+    summarising: status.summarising,
+    retry: retry && describeRetry(retry),
+    canContinue: status.canResume,
     model: choice.model,
-    effort: editor.models.describe(choice).efforts.length > 0 ? choice.effort : undefined,
-    mode: engine.mode,
-    questions: [...approvals.pending.values()].map(({ view }) => view),
-    queue: [...conversation.queue.values()].map(({ id, input }) => ({ id, text: opening(input.text, LINE_LENGTH) })),
-    todos: facts.todos,
+    effort: services.models.describe(choice).efforts.length > 0 ? choice.effort : undefined,
+    mode: status.mode,
+    questions: questions.views,
+    queue: [...log.queue.values()].map(({ id, input }) => ({ id, text: opening(input.text, LINE_LENGTH) })),
+    todos: log.state.work.todos,
     changes: {
       files: changes.slice(-LISTED_FILES).map((change) => changedFile(change, nameOf)),
       count: changes.length,
     },
-    jobs: engine.jobs.running.map(({ id, command }) => ({ id, command: opening(command, LINE_LENGTH) })),
-    undoableCheckpoint: facts.checkpoints.at(-1)?.id,
-    usage: forecast && usageOf(session, forecast),
-    cold: forecast && !activity ? coldNoticeOf(forecast, facts, editor.settings.current) : undefined,
+    jobs: status.jobs.map(({ id, command }) => ({ id, command: opening(command, LINE_LENGTH) })),
+    undoableCheckpoint: log.state.compactions.checkpoints.at(-1)?.id,
+    undoableRewind: status.undoableRewind,
+    usage: forecast && usageOf(ledger, forecast, status),
+    cold: forecast && !activity ? coldNoticeOf(session, forecast) : undefined,
   };
 }

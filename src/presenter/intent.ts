@@ -1,11 +1,15 @@
 // What a view may ask of the host. Everything is checked on arrival: a page shows text that a model wrote.
 import * as z from "zod";
-import { attachment, mode } from "../log/content.ts";
+import { attachment, blobHash, mode } from "../log/content.ts";
 
 const id = z.int();
 
 /** Images are data URLs. */
-const draft = z.object({ text: z.string(), attachments: z.array(attachment), images: z.array(z.string()) });
+const draft = z.object({
+  text: z.string(),
+  attachments: z.array(attachment.pick({ label: true, text: true })),
+  images: z.array(z.string()),
+});
 
 const answer = z.discriminatedUnion("allowed", [
   z.object({ allowed: z.literal(true), always: z.boolean().optional() }),
@@ -20,6 +24,11 @@ export const intent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("drop"), uris: z.array(z.string()) }),
   z.object({ type: z.literal("takeBack"), queued: id }),
   z.object({ type: z.literal("answer"), question: z.string(), answer }),
+  z.object({
+    type: z.literal("answerRewind"),
+    question: z.string(),
+    choice: z.object({ conversation: z.boolean(), paths: z.array(z.string()) }).optional(),
+  }),
   z.object({ type: z.literal("review"), question: z.string() }),
   z.object({ type: z.literal("mode"), mode }),
   z.object({ type: z.literal("pin"), message: id, pinned: z.boolean() }),
@@ -30,7 +39,14 @@ export const intent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("reveal"), record: id }),
   z.object({ type: z.literal("openFile"), path: z.string(), line: id.optional() }),
   z.object({ type: z.literal("openRecord"), record: id }),
-  z.object({ type: z.literal("showChange"), path: z.string(), record: id.optional() }),
+  z.object({
+    type: z.literal("showChange"),
+    path: z.string(),
+    before: blobHash.optional(),
+    after: blobHash.optional(),
+    /** Compare with the file as it is now, if there is one. */
+    live: z.boolean(),
+  }),
 ]);
 
 export type Intent = z.infer<typeof intent>;

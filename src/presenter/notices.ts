@@ -16,6 +16,13 @@ function headNotice({ cause, setup: head }: RecordOf<"setup">): Notice | undefin
   );
 }
 
+function rewindReport({ isUndo, conversation, restored, left }: RecordOf<"rewound">): string {
+  const lead = isUndo ? "Rewind undone." : conversation ? "Rewound." : "";
+  const files =
+    restored.length > 0 ? `Put back ${counted(restored.length, "file")}.` : conversation ? "" : "No file was put back.";
+  return [lead, files, left.length > 0 ? `Left ${counted(left.length, "file")} alone.` : ""].filter(Boolean).join(" ");
+}
+
 export function noticeOf(record: LogRecord): Notice | undefined {
   switch (record.type) {
     case "notice":
@@ -30,6 +37,7 @@ export function noticeOf(record: LogRecord): Notice | undefined {
         ? info(`Kept the cache warm while you were away. ${record.reason}`)
         : undefined;
     case "summaryFailed":
+      if (record.quiet) return undefined;
       return { level: "warning", text: `No summary could be made, so the history stays as it is. ${record.reason}` };
     case "prune": {
       const parts = [
@@ -43,10 +51,13 @@ export function noticeOf(record: LogRecord): Notice | undefined {
     }
     case "undo":
       return info("Compaction undone. Automatic ones now wait for the window's limit.");
-    case "rewind":
-      return info("Rewound. The model no longer sees the dimmed messages.");
-    case "restored":
-      return info(`Restored ${counted(record.changes.length, "file")}.`);
+    case "imagesLost":
+      return {
+        level: "warning",
+        text: `The stored copy of ${counted(record.hashes.length, "image")} is missing or damaged, so the model gets a placeholder.`,
+      };
+    case "rewound":
+      return { level: record.left.length > 0 ? "warning" : "info", text: rewindReport(record) };
     default:
       return undefined;
   }

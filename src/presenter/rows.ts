@@ -1,9 +1,11 @@
 // How each kind of record looks in the chat. Texts are bounded, so that no row is slow to send or draw.
-import { subjectOf } from "../session/call-subject.ts";
-import { textIn, type Call, type FileChange } from "../log/content.ts";
+import { kindOfChange, type FileChange, type Version } from "../log/changes.ts";
+import { textIn, type Call } from "../log/content.ts";
 import type { RecordOf } from "../log/records.ts";
+import type { CallDescription } from "../tools/registry.ts";
 import { cutMiddle, sliceText } from "../util/text.ts";
-import type { ChangedFile, CompactionRow, ReplyRow, ToolRow, UserRow } from "./chat-protocol.ts";
+import type { ChangedFile, CompactionRow, ReplyRow, RewindReportRow, ToolRow, UserRow } from "./chat-protocol.ts";
+import type { Notice } from "./notices.ts";
 
 const USER_TEXT_LENGTH = 10_000;
 export const OUTPUT_LENGTH = 3000;
@@ -11,10 +13,15 @@ export const LISTED_FILES = 50;
 
 export type NameOf = (path: string) => string;
 
-export const changedFile = ({ path, before, after }: FileChange, nameOf: NameOf): ChangedFile => ({
-  path,
-  name: nameOf(path),
-  kind: before ? (after ? "changed" : "deleted") : "created",
+const blobOf = (version: Version | undefined): string | undefined =>
+  version?.type === "file" ? version.hash : undefined;
+
+export const changedFile = (change: FileChange, nameOf: NameOf): ChangedFile => ({
+  path: change.path,
+  name: nameOf(change.path),
+  kind: kindOfChange(change),
+  before: blobOf(change.before),
+  after: blobOf(change.after),
 });
 
 export const userRow = ({ input }: RecordOf<"user">, pinned: boolean): UserRow => ({
@@ -37,16 +44,23 @@ export interface CallProgress {
   call: Call;
   liveOutput: string;
   result?: RecordOf<"result">;
+  /** By path, from how the call found each file to how it left it. */
+  changes?: Map<string, FileChange>;
 }
 
-export const toolRow = ({ call, liveOutput, result }: CallProgress, nameOf: NameOf): ToolRow => ({
+export const toolRow = (
+  { liveOutput, result, changes }: CallProgress,
+  { kind, label, subject }: CallDescription,
+  nameOf: NameOf,
+): ToolRow => ({
   kind: "tool",
-  tool: call.name,
-  subject: subjectOf(call),
+  toolKind: kind,
+  label,
+  subject,
   state: result ? (result.halted ?? (result.isError ? "failed" : "done")) : "running",
   output: result ? cutMiddle(result.text, OUTPUT_LENGTH, "Open it to see all.") : liveOutput,
   result: result?.id,
-  changes: result?.changes?.slice(0, LISTED_FILES).map((change) => changedFile(change, nameOf)) ?? [],
+  changes: [...(changes?.values() ?? [])].slice(0, LISTED_FILES).map((change) => changedFile(change, nameOf)),
   images: result?.images?.map(({ hash }) => hash) ?? [],
 });
 
@@ -54,4 +68,10 @@ export function compactionRow(checkpoint: RecordOf<"checkpoint">, summary: Recor
   const { tokensBefore, tokensAfter } = checkpoint;
   const text = summary.text || "The provider keeps this summary encrypted.";
   return { kind: "compaction", route: summary.route, reason: summary.reason, text, tokensBefore, tokensAfter };
+}
+
+export function rewindReportRow(record: RecordOf<"rewound">, notice: Notice): RewindReportRow {
+  const [restored, left] = [record.restored.slice(0, LISTED_FILES), record.left.slice(0, LISTED_FILES)];
+  const unlisted = record.restored.length + record.left.length - restored.length - left.length;
+  return { kind: "rewindReport", ...notice, restored, left, unlisted };
 }

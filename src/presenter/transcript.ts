@@ -1,12 +1,24 @@
 import { stripVTControlCharacters } from "node:util";
-import type { AgentEvent } from "../session/host.ts";
-import { noticeOf } from "./notices.ts";
+import { addUp, type FileChange } from "../log/changes.ts";
 import { callsIn } from "../log/content.ts";
-import type { Conversation } from "../log/conversation.ts";
+import type { ConversationView } from "../log/conversation.ts";
 import type { LogRecord, RecordOf } from "../log/records.ts";
+import { rewoundRanges } from "../log/timeline.ts";
+import type { SessionEvent } from "../session/events.ts";
+import type { Services } from "../session/host.ts";
+import { isWithinRanges } from "../util/collections.ts";
 import { sliceText } from "../util/text.ts";
 import type { Page, Row, RowBody, TranscriptChanges } from "./chat-protocol.ts";
-import { compactionRow, OUTPUT_LENGTH, replyRow, toolRow, userRow, type CallProgress, type NameOf } from "./rows.ts";
+import { noticeOf } from "./notices.ts";
+import {
+  compactionRow,
+  OUTPUT_LENGTH,
+  replyRow,
+  rewindReportRow,
+  toolRow,
+  userRow,
+  type CallProgress,
+} from "./rows.ts";
 
 const PAGE_ROWS = 30;
 
@@ -15,24 +27,28 @@ export class Transcript {
   private readonly slots: { record: number; body: () => RowBody }[] = [];
   private readonly calls = new Map<string, CallProgress & { index: number }>();
   private readonly summaries = new Map<number, RecordOf<"summary">>();
-  private readonly rewound: [number, number][] = [];
+  private rewound: [number, number][];
   private readonly changed = new Set<number>();
   private streamed = { thinking: "", text: "" };
   private unsent: Omit<TranscriptChanges, keyof Page> | undefined;
 
   constructor(
-    private readonly conversation: Conversation,
-    private readonly nameOf: NameOf,
+    private readonly conversation: ConversationView,
+    private readonly services: Pick<Services, "tools" | "workspace">,
   ) {
+    this.rewound = rewoundRanges(conversation.records);
     for (const record of conversation.records) this.apply(record);
   }
 
-  apply(record: LogRecord): void {
+  private apply(record: LogRecord): void {
     const notice = noticeOf(record);
-    if (notice) this.add(record, () => ({ kind: "notice", ...notice }));
+    if (notice)
+      this.add(record, () =>
+        record.type === "rewound" ? rewindReportRow(record, notice) : { kind: "notice", ...notice },
+      );
     switch (record.type) {
       case "user":
-        this.add(record, () => userRow(record, this.conversation.state.facts.pinned.has(record.id)));
+        this.add(record, () => userRow(record, this.conversation.state.choices.pinned.has(record.id)));
         break;
       case "assistant":
         this.addReply(record);
@@ -58,21 +74,29 @@ export class Transcript {
       case "pin":
         this.changed.add(this.slots.findLastIndex((slot) => slot.record === record.message));
         break;
-      case "rewind":
-        this.rewound.push([record.to, record.id]);
-        this.pending().rewound.push([record.to, record.id]);
+      case "changed":
+        if (record.by === "user" || !record.callId) break;
+        this.progress(record.callId, ({ changes = new Map<string, FileChange>() }) => {
+          addUp(changes, record.changes);
+          return { changes };
+        });
         break;
       default:
     }
   }
 
-  show(event: AgentEvent): void {
-    if (event.type === "delta") {
+  show(event: SessionEvent): void {
+    if (event.type === "recorded") {
+      this.apply(event.record);
+      if (event.record.type === "rewind")
+        this.pending().rewound = this.rewound = rewoundRanges(this.conversation.records);
+    }
+    if (event.type === "streamed") {
       const part = event.delta.type === "text" ? "text" : "thinking";
       this.streamed[part] += event.delta.text;
       this.pending().stream[part] += event.delta.text;
     }
-    if (event.type !== "output") return;
+    if (event.type !== "printed") return;
     this.progress(event.callId, ({ liveOutput }) => {
       const text = liveOutput + event.text;
       return { liveOutput: stripVTControlCharacters(sliceText(text, text.length - OUTPUT_LENGTH)) };
@@ -82,7 +106,7 @@ export class Transcript {
   /** The last page, for a view that has nothing yet. The next changes hold the whole reply that is under way. */
   start(): Page {
     this.changed.clear();
-    this.unsent = { stream: { restart: true, ...this.streamed }, rewound: [] };
+    this.unsent = { stream: { restart: true, ...this.streamed } };
     return this.page(this.slots.length - PAGE_ROWS);
   }
 
@@ -111,7 +135,7 @@ export class Transcript {
   }
 
   private pending(): NonNullable<typeof this.unsent> {
-    return (this.unsent ??= { stream: { restart: false, thinking: "", text: "" }, rewound: [] });
+    return (this.unsent ??= { stream: { restart: false, thinking: "", text: "" } });
   }
 
   private restartStream(): void {
@@ -122,7 +146,7 @@ export class Transcript {
   private rowAt(index: number): Row[] {
     const slot = this.slots[index];
     if (!slot) return [];
-    const rewound = this.rewound.some(([from, to]) => slot.record >= from && slot.record < to);
+    const rewound = isWithinRanges(slot.record, this.rewound);
     return [{ ...slot.body(), index, record: slot.record, rewound }];
   }
 
@@ -135,10 +159,11 @@ export class Transcript {
     if (record.stop === "cancelled" || record.blocks.some((block) => block.type !== "call" && block.text)) {
       this.add(record, () => replyRow(record));
     }
+    const { tools, workspace } = this.services;
     for (const call of callsIn(record.blocks)) {
       const progress = { call, liveOutput: "", index: this.slots.length };
       this.calls.set(call.id, progress);
-      this.add(record, () => toolRow(progress, this.nameOf));
+      this.add(record, () => toolRow(progress, tools.describe(call), (path) => workspace.paths.nameOf(path)));
     }
   }
 

@@ -6,7 +6,7 @@ import { promptBytes } from "../cache/size.ts";
 import { promptTokens, type Lineage, type RequestKind, type Tier } from "../log/billing.ts";
 import type { Conversation } from "../log/conversation.ts";
 import { instruction, type Message } from "../log/message.ts";
-import type { Draft } from "../log/records.ts";
+import type { NewRecord } from "../log/records.ts";
 import type { Marks, WireRequest } from "../providers/formats/wire.ts";
 import type { Model } from "../providers/model.ts";
 
@@ -24,7 +24,7 @@ export interface RequestSpec {
 
 export interface BuiltRequest {
   wire: WireRequest;
-  record: Draft<"request">;
+  record: NewRecord<"request">;
 }
 
 function messagesOf({ kind, forecast: { prompt, parent }, ask = "" }: RequestSpec): readonly Message[] {

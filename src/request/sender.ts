@@ -63,11 +63,12 @@ export interface SendOptions {
   once?: boolean;
   onRequest?: (id: number) => void;
   onDelta?: (delta: Delta) => void;
-  onRetry?: (retry: Retry) => void;
+  /** Called again with undefined when the wait is over. */
+  onRetry?: (retry: Retry | undefined) => void;
 }
 
 /** A cancelled request is an answer too: it stops with "cancelled", and holds the text so far. */
-export interface Answer {
+export interface ModelAnswer {
   blocks: Block[];
   stop: StopReason;
   native: Reply["native"];
@@ -95,7 +96,7 @@ export class Sender {
   }
 
   /** Throws a ProviderError once retrying cannot help. */
-  async send(spec: RequestSpec, options: SendOptions): Promise<Answer> {
+  async send(spec: RequestSpec, options: SendOptions): Promise<ModelAnswer> {
     const { model } = spec.forecast;
     const channel = await this.models.provider(model.provider).open();
     for (let attempt = 1; !options.signal.aborted; attempt++) {
@@ -111,11 +112,16 @@ export class Sender {
       const waited = pause(delayMs, options.signal);
       options.onRetry?.({ attempt: attempt + 1, attempts: MAX_ATTEMPTS, delayMs, error: result });
       await waited;
+      options.onRetry?.(undefined);
     }
     return { blocks: [], stop: "cancelled", native: undefined };
   }
 
-  private async attempt(spec: RequestSpec, channel: Channel, options: SendOptions): Promise<Answer | ProviderError> {
+  private async attempt(
+    spec: RequestSpec,
+    channel: Channel,
+    options: SendOptions,
+  ): Promise<ModelAnswer | ProviderError> {
     const { signal, onDelta = (): void => undefined } = options;
     const { wire: request, record } = buildRequest(this.conversation, spec);
     const { id } = this.conversation.append(record);

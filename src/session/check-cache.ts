@@ -13,7 +13,7 @@ import { formatPercent, formatUsd } from "../util/format.ts";
 import { Store } from "../log/store.ts";
 import type { Model } from "../providers/model.ts";
 import { Sender } from "../request/sender.ts";
-import type { Host } from "./host.ts";
+import type { Services } from "./host.ts";
 import { modelPart, type Choice } from "./prompt-head.ts";
 
 const MAX_OUTPUT_TOKENS = 2000;
@@ -103,9 +103,14 @@ function report(model: Model, probes: readonly Probe[], recalled: boolean, spent
   ].join("\n\n");
 }
 
-async function probe(conversation: Conversation, model: Model, host: Host, signal: AbortSignal): Promise<string> {
+async function probe(
+  conversation: Conversation,
+  model: Model,
+  services: Services,
+  signal: AbortSignal,
+): Promise<string> {
   const nonce = randomUUID().slice(0, 8);
-  const sender = new Sender(conversation, host.models);
+  const sender = new Sender(conversation, services.models);
   const probes: Probe[] = [];
   const say = async (name: string, text: string): Promise<string> => {
     conversation.append({ type: "user", input: { text, attachments: [], images: [] } });
@@ -131,11 +136,11 @@ async function probe(conversation: Conversation, model: Model, host: Host, signa
 }
 
 /** Returns a Markdown report that holds no prompt text. */
-export async function checkCache(host: Host, choice: Choice, signal: AbortSignal): Promise<string> {
-  const settings = host.settings();
+export async function checkCache(services: Services, choice: Choice, signal: AbortSignal): Promise<string> {
+  const settings = services.settings();
   if (settings["cache.retention"] === "off") throw new Error("Caching is switched off in simmer.cache.retention.");
-  await host.models.learn(choice);
-  const model = host.models.describe(choice);
+  await services.models.learn(choice);
+  const model = services.models.describe(choice);
   const folder = await mkdtemp(join(tmpdir(), "simmer-check-"));
   const conversation = await new Store(folder).create();
   try {
@@ -147,9 +152,9 @@ export async function checkCache(host: Host, choice: Choice, signal: AbortSignal
       maxOutput: MAX_OUTPUT_TOKENS,
     };
     conversation.append({ type: "setup", setup: head, cause: "start" });
-    return await probe(conversation, model, host, signal);
+    return await probe(conversation, model, services, signal);
   } finally {
-    await conversation.close();
+    conversation.close();
     await rm(folder, { recursive: true, force: true });
   }
 }

@@ -1,16 +1,21 @@
 // Stops a turn that runs away, in money or in circles, and asks the user whether to go on.
-import type { Call } from "../log/content.ts";
+import { costOf, NOMINAL_RATES } from "../cache/prices.ts";
 import type { Conversation } from "../log/conversation.ts";
+import type { ModelName } from "../providers/registry.ts";
 import { formatUsd } from "../util/format.ts";
-import type { RecordOf } from "../log/records.ts";
 import { opening } from "../util/text.ts";
 import type { Host } from "./host.ts";
+import type { FinishedCall } from "./tool-runner.ts";
 
 const MAX_SAME_FAILURE = 4;
 
+const NOMINAL_PRICE = `a nominal $${NOMINAL_RATES.plain} in, $${NOMINAL_RATES.read.toFixed(2)} cached and $${NOMINAL_RATES.output} out per million tokens`;
+
+/** Subagents share their parent's, and so one question. */
 export class Limits {
   private turnStartUsd = 0;
   private readonly failures = new Map<string, { count: number; description: string }>();
+  private readonly toldNominal = new Set<string>();
   private asking: Promise<boolean> | undefined;
 
   constructor(
@@ -18,59 +23,82 @@ export class Limits {
     private readonly host: Host,
   ) {}
 
+  /** What is spent, with tokens that have no price at the nominal one: no choice of model can switch a limit off. */
+  get countedUsd(): number {
+    return this.conversation.spentUsd + costOf(this.conversation.unpriced, NOMINAL_RATES);
+  }
+
   get capUsd(): number | undefined {
-    const { capUsd } = this.conversation.state.facts;
-    const cap = capUsd === undefined ? this.host.settings()["spending.capUsd"] : capUsd;
+    const { capUsd } = this.conversation.state.choices;
+    const cap = capUsd === undefined ? this.host.services.settings()["spending.capUsd"] : capUsd;
     return cap !== null && cap > 0 ? cap : undefined;
   }
 
   get capReached(): boolean {
-    return this.conversation.spentUsd >= (this.capUsd ?? Infinity);
+    return this.countedUsd >= (this.capUsd ?? Infinity);
   }
 
   reset(): void {
-    this.turnStartUsd = this.conversation.spentUsd;
+    this.turnStartUsd = this.countedUsd;
     this.failures.clear();
   }
 
-  observe(call: Call, { isError, text, changes }: RecordOf<"result">): void {
+  observe({ call, result, changedFiles }: FinishedCall): void {
     // A test that fails again after a change is work, not a loop.
-    if (changes?.length) this.failures.clear();
-    if (!isError) return;
+    if (changedFiles) this.failures.clear();
+    if (!result.isError) return;
     const key = `${call.name} ${call.args}`;
     const count = (this.failures.get(key)?.count ?? 0) + 1;
-    this.failures.set(key, {
-      count,
-      description: `${call.name} has failed ${count} times in the same way: ${opening(text, 200)}`,
-    });
+    const description = `${call.name} has failed ${count} times in the same way: ${opening(result.text, 200)}`;
+    this.failures.set(key, { count, description });
   }
 
-  /** Subagents share their parent's guard, and so one question. */
-  mayContinue(signal: AbortSignal): Promise<boolean> {
+  /** Call it before each request that the user waits for. */
+  mayContinue(model: ModelName, signal: AbortSignal): Promise<boolean> {
+    this.tellOfNominalPrice(model);
     return (this.asking ??= this.ask(signal).finally(() => (this.asking = undefined)));
   }
 
+  private get turnLimitUsd(): number {
+    return this.host.services.settings()["spending.askAfterTurnUsd"] || Infinity;
+  }
+
+  private tellOfNominalPrice(name: ModelName): void {
+    const { conversation, toldNominal } = this;
+    const isLimited = this.capUsd !== undefined || this.turnLimitUsd < Infinity;
+    if (!isLimited || toldNominal.has(name.model) || this.host.services.models.describe(name).prices) return;
+    toldNominal.add(name.model);
+    const text = `Simmer has no prices for ${name.model}, so the spending limits count it at ${NOMINAL_PRICE}. simmer.models can give the real ones.`;
+    if (!conversation.records.some((record) => record.type === "notice" && record.text === text))
+      conversation.append({ type: "notice", level: "info", text });
+  }
+
   private async ask(signal: AbortSignal): Promise<boolean> {
-    const { conversation, host, capReached, capUsd = 0 } = this;
-    const raisedCap = conversation.spentUsd + capUsd;
+    const { conversation, capReached, capUsd = 0 } = this;
+    const raisedCap = this.countedUsd + capUsd;
     const detail = capReached
-      ? `This conversation has reached its cap of ${formatUsd(capUsd)}. Continuing raises the cap to ${formatUsd(raisedCap)}.`
+      ? `This conversation has reached its cap of ${formatUsd(capUsd)}${this.basis}. Continuing raises the cap to ${formatUsd(raisedCap)}.`
       : this.runaway();
     if (!detail) return true;
-    const { allowed } = await host.approve({ kind: "continue", title: "Keep going?", detail }, signal);
+    const { allowed } = await this.host.user.approve({ kind: "continue", title: "Keep going?", detail }, signal);
     if (!allowed) {
       conversation.append({ type: "notice", level: "info", text: `Paused. ${detail}` });
       return false;
     }
-    if (capReached) conversation.append({ type: "cap", usd: raisedCap });
     this.reset();
+    // A cap that the user set while the question was open stands, and may call for a question of its own.
+    if ((this.capUsd ?? 0) !== capUsd) return this.ask(signal);
+    if (capReached) conversation.append({ type: "cap", usd: raisedCap });
     return true;
   }
 
+  private get basis(): string {
+    return this.countedUsd > this.conversation.spentUsd ? `, with unpriced tokens at ${NOMINAL_PRICE}` : "";
+  }
+
   private runaway(): string | undefined {
-    const turnUsd = this.conversation.spentUsd - this.turnStartUsd;
-    const limitUsd = this.host.settings()["spending.askAfterTurnUsd"];
-    if (limitUsd > 0 && turnUsd >= limitUsd) return `This turn has cost ${formatUsd(turnUsd)}.`;
+    const turnUsd = this.countedUsd - this.turnStartUsd;
+    if (turnUsd >= this.turnLimitUsd) return `This turn has cost ${formatUsd(turnUsd)}${this.basis}.`;
     return [...this.failures.values()].find(({ count }) => count >= MAX_SAME_FAILURE)?.description;
   }
 }

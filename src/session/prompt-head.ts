@@ -2,18 +2,18 @@
 // or the cache is cold and it costs nothing.
 import { isDeepStrictEqual } from "node:util";
 import { coldUsd, nextRequestUsd, type Forecast } from "../cache/forecast.ts";
+import { hasExpired } from "../cache/lifetime.ts";
 import { ratesFor } from "../cache/prices.ts";
 import type { Conversation } from "../log/conversation.ts";
 import { sameModel, type Effort, type PromptHead, type Thinking } from "../log/prompt-head.ts";
-import { digest } from "../util/text.ts";
-import type { ModelName } from "../providers/registry.ts";
-import { presetOf } from "../providers/presets.ts";
 import type { Model } from "../providers/model.ts";
-import { BUILT_IN_TOOLS } from "../tools/registry.ts";
+import { presetOf } from "../providers/presets.ts";
+import type { ModelName } from "../providers/registry.ts";
+import { digest } from "../util/text.ts";
 import type { ContextNotes } from "./context/notes.ts";
-import type { Host } from "./host.ts";
-import type { Settings } from "./settings.ts";
 import { systemPrompt } from "./context/system-prompt.ts";
+import type { Services } from "./host.ts";
+import type { Settings } from "./settings.ts";
 
 const MAX_OUTPUT_TOKENS = 32_000;
 const BUDGET_TOKENS: Record<Effort, number | undefined> = {
@@ -80,18 +80,18 @@ export function priceOfSwitch(forecast: Forecast, model: Model): SwitchPrice {
 export class PromptHeads {
   constructor(
     private readonly conversation: Conversation,
-    private readonly host: Host,
-    private readonly briefing: ContextNotes,
+    private readonly services: Services,
+    private readonly notes: ContextNotes,
   ) {}
 
   get choice(): Choice {
-    const { head } = this.conversation.state.facts;
-    return head ? choiceOf(head) : defaultChoice(this.host.settings());
+    const { head } = this.conversation.state.choices;
+    return head ? choiceOf(head) : defaultChoice(this.services.settings());
   }
 
   /** What a rewrite would bring in that no note can. */
   get waiting(): "tools" | "settings" | undefined {
-    const { head } = this.conversation.state.facts;
+    const { head } = this.conversation.state.choices;
     if (!head) return undefined;
     const fresh = this.compose(choiceOf(head));
     if (JSON.stringify(fresh.tools) !== JSON.stringify(head.tools)) return "tools";
@@ -100,12 +100,19 @@ export class PromptHeads {
       : undefined;
   }
 
+  /** Before a turn. Once the cache has expired, changes that were waiting cost nothing. */
+  async prepare(forecast: () => Forecast): Promise<void> {
+    const started = this.conversation.state.choices.head !== undefined;
+    if (started) await this.services.models.learn(this.choice);
+    if (!started || hasExpired(forecast().warmth)) await this.adopt(this.choice);
+  }
+
   /** Writes today's head for this choice, unless it is the one in force. */
   async adopt(choice: Choice): Promise<void> {
-    const { conversation, host } = this;
-    if (!choice.model) throw new Error(`Choose a model for ${host.models.provider(choice.provider).label} first.`);
-    await Promise.all([host.models.learn(choice), host.mcp.ready(), this.briefing.refresh(true)]);
-    const current = conversation.state.facts.head;
+    const { conversation, services } = this;
+    if (!choice.model) throw new Error(`Choose a model for ${services.models.provider(choice.provider).label} first.`);
+    await Promise.all([services.models.learn(choice), services.tools.ready(), this.notes.refresh(true)]);
+    const current = conversation.state.choices.head;
     const head = this.compose(choice);
     // A server-written summary can be sent only while its beta header is.
     if (current && sameModel(current, head) && conversation.prompt.messages[0]?.role === "native")
@@ -115,12 +122,12 @@ export class PromptHeads {
   }
 
   private compose(choice: Choice): PromptHead {
-    const { host, briefing } = this;
+    const { services, notes } = this;
     return {
-      ...modelPart(host.models.describe(choice), choice.effort, host.settings()),
-      system: systemPrompt(host, briefing.standing),
-      stated: Object.fromEntries([...briefing.standing].map(([topic, text]) => [topic, digest(text)])),
-      tools: [...BUILT_IN_TOOLS, ...host.mcp.tools].map(({ declaration }) => declaration),
+      ...modelPart(services.models.describe(choice), choice.effort, services.settings()),
+      system: systemPrompt(services, notes.standing),
+      stated: Object.fromEntries([...notes.standing].map(([topic, text]) => [topic, digest(text)])),
+      tools: services.tools.all.map(({ declaration }) => declaration),
     };
   }
 }

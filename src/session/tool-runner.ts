@@ -1,51 +1,59 @@
-import type { Call, Mode } from "../log/content.ts";
-import type { Conversation } from "../log/conversation.ts";
-import { messageOf } from "../util/errors.ts";
+import pLimit from "p-limit";
+import type { Call } from "../log/content.ts";
 import type { RecordOf } from "../log/records.ts";
-import { cutMiddle } from "../util/text.ts";
 import { Denied, questionFor, type Action } from "../tools/approval/rules.ts";
-import { BUILT_IN_TOOLS } from "../tools/registry.ts";
-import { isWithin } from "../workspace/paths.ts";
+import type { Outcome, ToolContext } from "../tools/tool.ts";
+import { unlessAborted } from "../util/async.ts";
+import { messageOf } from "../util/errors.ts";
 import { resultLimit } from "../util/limits.ts";
+import { cutMiddle, opening } from "../util/text.ts";
 import type { Jobs } from "../workspace/commands/jobs.ts";
-import { isPosixShell } from "../workspace/commands/launch.ts";
-import type { Outcome, Tool, ToolContext } from "../tools/tool.ts";
-import type { CommandChanges } from "./command-changes.ts";
-import type { Host } from "./host.ts";
+import type { Edited } from "../workspace/edit.ts";
+import { isWithin } from "../workspace/paths.ts";
+import type { CommandWatch } from "../workspace/workspace.ts";
+import type { AgentOptions } from "./agent.ts";
 import { userSkillsFolder } from "./context/skills.ts";
 
 const CANCELLED = "Cancelled by the user.";
+const MAX_AT_ONCE = 8;
+const DURING_LENGTH = 100;
 
-interface Surroundings {
-  conversation: Conversation;
-  host: Host;
-  jobs: Jobs;
-  commandChanges: CommandChanges;
-  mode: () => Mode;
-  delegate: (call: Call, prompt: string, forked: boolean, signal: AbortSignal) => Promise<Outcome>;
+/** For a call that a crash or a failed write left open. */
+export const INTERRUPTED: Outcome = {
+  text: "Interrupted before it finished. It may or may not have taken effect.",
+  isError: true,
+};
+
+export interface FinishedCall {
+  call: Call;
+  result: RecordOf<"result">;
+  changedFiles: boolean;
 }
 
 /** Gives every call exactly one result, in the order of the calls. */
 export class ToolRunner {
-  constructor(private readonly surroundings: Surroundings) {}
+  constructor(
+    private readonly agent: AgentOptions,
+    private readonly jobs: Jobs,
+  ) {}
 
-  async runAll(calls: readonly Call[], signal: AbortSignal): Promise<[Call, RecordOf<"result">][]> {
-    const results: [Call, RecordOf<"result">][] = [];
+  async runAll(calls: readonly Call[], signal: AbortSignal): Promise<FinishedCall[]> {
+    const finished: FinishedCall[] = [];
+    const limit = pLimit(MAX_AT_ONCE);
     for (const batch of this.batches(calls)) {
-      const running = batch.map((call) => [call, this.run(call, signal)] as const);
-      for (const [call, outcome] of running) results.push([call, this.log(call, await outcome)]);
+      const running = batch.map((call) => {
+        const { journal } = this.agent.actorFor(call);
+        return { call, journal, changesBefore: journal.count, outcome: limit(() => this.run(call, signal)) };
+      });
+      for (const { call, journal, changesBefore, outcome } of running)
+        finished.push({ call, result: this.log(call, await outcome), changedFiles: journal.count > changesBefore });
     }
-    return results;
+    return finished;
   }
 
   /** For calls that this conversation will never see the end of. */
   closeOpenCalls(outcome: Outcome): void {
-    for (const call of this.surroundings.conversation.state.projection.openCalls) this.log(call, outcome);
-  }
-
-  private toolFor({ name }: Call): Tool | undefined {
-    const named = ({ declaration }: Tool): boolean => declaration.name === name;
-    return BUILT_IN_TOOLS.find(named) ?? this.surroundings.host.mcp.tools.find(named);
+    for (const call of this.agent.conversation.state.projection.openCalls) this.log(call, outcome);
   }
 
   /** Neighbours that only look run together. Anything that acts runs alone, so that order is kept. */
@@ -53,7 +61,7 @@ export class ToolRunner {
     const batches: Call[][] = [];
     let joinable = false;
     for (const call of calls) {
-      const concurrent = this.toolFor(call)?.concurrent ?? false;
+      const concurrent = this.agent.services.tools.find(call.name)?.concurrent ?? false;
       if (concurrent && joinable) batches.at(-1)?.push(call);
       else batches.push([call]);
       joinable = concurrent;
@@ -68,7 +76,7 @@ export class ToolRunner {
         throw new Error(
           "Not run: the arguments were cut off or not valid JSON. Call it again, with less content if need be.",
         );
-      const tool = this.toolFor(call);
+      const tool = this.agent.services.tools.find(call.name);
       if (!tool) throw new Error(`The tool ${call.name} is not available.`);
       return await tool.run(JSON.parse(call.args), this.contextFor(call, signal));
     } catch (error) {
@@ -78,47 +86,58 @@ export class ToolRunner {
   }
 
   private get limit(): number {
-    const { host, conversation } = this.surroundings;
-    return resultLimit(host.models.describe(conversation.head).window);
+    const { services, conversation } = this.agent;
+    return resultLimit(services.models.describe(conversation.head).window);
   }
 
   private contextFor(call: Call, signal: AbortSignal): ToolContext {
-    const { conversation, host, jobs, commandChanges, delegate } = this.surroundings;
+    const { conversation, services, emit, actorFor, delegate } = this.agent;
+    const { workspace, diagnostics, ripgrep } = services;
     return {
       conversation,
-      jobs,
+      workspace,
+      ripgrep,
       signal,
-      workspace: host.workspace,
-      files: host.files,
-      ripgrep: host.ripgrep,
+      jobs: this.jobs,
       limit: this.limit,
       permit: (action) => this.permit(action, call, signal),
       onOutput: (text): void => {
-        host.emit({ type: "output", callId: call.id, text });
+        emit({ type: "printed", callId: call.id, text });
       },
-      watchingFiles: (run, command) => commandChanges.around(() => (signal.throwIfAborted(), run()), command),
-      delegate: (prompt, forked) => delegate(call, prompt, forked, signal),
+      editFile: (path, revise): Promise<Edited> => {
+        const edit = (): Promise<Edited> => workspace.edit(actorFor(call), path, revise);
+        return diagnostics ? diagnostics.around(path, edit) : edit();
+      },
+      watchFiles: async (during, writes): Promise<CommandWatch> => {
+        // The first look at a large workspace takes seconds, and Stop does not wait for it.
+        const starting = workspace.watch({ ...actorFor(call), during: opening(during, DURING_LENGTH), writes });
+        await unlessAborted(starting, signal);
+        if (signal.aborted) void starting.then(({ end }) => end());
+        signal.throwIfAborted();
+        return starting;
+      },
+      delegate: (prompt, forked) =>
+        delegate?.(call, prompt, forked, signal) ?? Promise.reject(new Error("A subagent cannot start another.")),
     };
   }
 
   private async permit(action: Action, call: Call, signal: AbortSignal): Promise<void> {
-    const { host, mode } = this.surroundings;
+    const { services, mode, approve } = this.agent;
     const question = await questionFor(action, {
       mode: mode(),
-      rules: host.settings().alwaysAllow,
-      posixShell: isPosixShell(host.shell),
-      isSkillFile: (path) => isWithin(userSkillsFolder(host), path),
+      rules: services.settings().alwaysAllow,
+      posixShell: this.jobs.hasPosixShell,
+      isSkillFile: (path) => isWithin(userSkillsFolder(services), path),
     });
-    const answer =
-      question && !signal.aborted ? await host.approve({ ...question, callId: call.id }, signal) : undefined;
+    const answer = question && !signal.aborted ? await approve({ ...question, callId: call.id }, signal) : undefined;
     signal.throwIfAborted();
     if (answer?.allowed === false)
       throw new Denied(`The user rejected this${answer.reason ? `: ${answer.reason}` : "."}`);
-    if (answer?.always && question?.rule) await host.addRule(question.rule);
+    if (answer?.always && question?.rule) await services.addRule(question.rule);
   }
 
-  private log(call: Call, { text: raw, isError = false, changes, ...rest }: Outcome): RecordOf<"result"> {
-    const { conversation } = this.surroundings;
+  private log(call: Call, { text: raw, isError = false, ...rest }: Outcome): RecordOf<"result"> {
+    const { conversation } = this.agent;
     const whole = raw.trim() ? raw.toWellFormed() : "[No output.]";
     const text = cutMiddle(whole, this.limit, `recall address ${conversation.nextId} has the whole output.`);
     return conversation.append({
@@ -129,7 +148,6 @@ export class ToolRunner {
       isError,
       ...rest,
       ...(text !== whole && { whole: conversation.blobs.put(whole) }),
-      ...(changes?.length && { changes }),
     });
   }
 }

@@ -22,6 +22,8 @@ function measure(bytes: Uint8Array): Omit<Image, "hash"> | undefined {
   }
 }
 
+export const imageMime = (bytes: Uint8Array): string => measure(bytes)?.mime ?? "application/octet-stream";
+
 /** An image that a provider rejects would fail every later request too, so it is checked before it enters. */
 export function storeImage(blobs: Blobs, bytes: Uint8Array): Image {
   if (bytes.length > MAX_IMAGE_BYTES) {

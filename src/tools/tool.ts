@@ -1,21 +1,19 @@
 import * as z from "zod";
 import type { Conversation } from "../log/conversation.ts";
-import type { FileChange } from "../log/content.ts";
-import type { RecordOf } from "../log/records.ts";
 import type { ToolDeclaration } from "../log/prompt-head.ts";
-import type { Action } from "./approval/rules.ts";
-import type { Files } from "../workspace/files.ts";
-import type { Paths } from "../workspace/paths.ts";
+import type { RecordOf } from "../log/records.ts";
 import type { Jobs } from "../workspace/commands/jobs.ts";
+import type { Edited, Revise } from "../workspace/edit.ts";
+import type { CommandWatch, Workspace } from "../workspace/workspace.ts";
+import type { Action } from "./approval/rules.ts";
 
-export type Outcome = Pick<RecordOf<"result">, "text" | "images" | "seen" | "changes" | "todos" | "halted"> & {
+export type Outcome = Pick<RecordOf<"result">, "text" | "images" | "seen" | "todos" | "halted"> & {
   isError?: boolean;
 };
 
 export interface ToolContext {
   conversation: Conversation;
-  workspace: Paths;
-  files: Files;
+  workspace: Workspace;
   jobs: Jobs;
   signal: AbortSignal;
   /** Characters of a result that reach the prompt. */
@@ -24,20 +22,30 @@ export interface ToolContext {
   /** Returns once the action is allowed, and throws if it is not. */
   permit: (action: Action) => Promise<void>;
   onOutput: (text: string) => void;
-  /** Runs something that may change any file, and tells which it changed. A shell line may show that it changes none. */
-  watchingFiles: <Result>(run: () => Promise<Result>, command?: string) => Promise<[Result, FileChange[]]>;
+  /** Changes one file, as this call's work. */
+  editFile: (path: string, revise: Revise) => Promise<Edited>;
+  /** Call it before running something that may change any file. `writes` are all its paths, where they are known. */
+  watchFiles: (during: string, writes?: readonly string[]) => Promise<CommandWatch>;
   delegate: (prompt: string, forked: boolean) => Promise<Outcome>;
 }
 
+/** What sort of work a tool does. Each host has an icon for each. */
+export type ToolKind = "read" | "edit" | "create" | "execute" | "search" | "recall" | "plan" | "delegate" | "external";
+
 export interface Tool {
   declaration: ToolDeclaration;
+  kind: ToolKind;
+  /** What the user sees it called. */
+  label: string;
+  /** What one call is about. The arguments are as the model gave them, valid or not. */
+  subject: (args: Readonly<Record<string, unknown>>) => unknown;
   /** It may run beside other calls of the same reply. */
   concurrent: boolean;
   /** What it throws becomes an error result for the model. */
   run: (args: unknown, context: ToolContext) => Promise<Outcome>;
 }
 
-interface Definition<Schema extends z.ZodObject> {
+interface Definition<Schema extends z.ZodObject> extends Pick<Tool, "kind" | "label" | "subject"> {
   name: string;
   description: string;
   schema: Schema;
@@ -58,8 +66,9 @@ function parametersOf(schema: z.ZodObject): ToolDeclaration["parameters"] {
 }
 
 export function defineTool<Schema extends z.ZodObject>(definition: Definition<Schema>): Tool {
-  const { name, description, schema, concurrent = false, run } = definition;
+  const { name, description, schema, concurrent = false, run, ...shown } = definition;
   return {
+    ...shown,
     declaration: { name, description, parameters: parametersOf(schema) },
     concurrent,
     run: async (args, context): Promise<Outcome> => {
@@ -72,3 +81,10 @@ export function defineTool<Schema extends z.ZodObject>(definition: Definition<Sc
     },
   };
 }
+
+/** An MCP tool's looks come from its declared name alone, so that a stored call looks the same once its server is gone. */
+export const appearanceOfMcpTool = (name: string): Pick<Tool, "kind" | "label" | "subject"> => ({
+  kind: "external",
+  label: name.replace(/^mcp__/, "").replace("__", ": "),
+  subject: (args) => Object.values(args).find((value) => typeof value === "string"),
+});

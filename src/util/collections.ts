@@ -9,3 +9,13 @@ export function remembered<Key extends object, Value>(compute: (key: Key) => Val
     return values.get(key) as Value;
   };
 }
+
+export const isWithinRanges = (value: number, ranges: readonly (readonly [from: number, to: number])[]): boolean =>
+  ranges.some(([from, to]) => value >= from && value < to);
+
+/** The list under a key, which is added if there is none. */
+export function listAt<Key, Item>(lists: Map<Key, Item[]>, key: Key): Item[] {
+  const list = lists.get(key) ?? [];
+  lists.set(key, list);
+  return list;
+}

@@ -7,6 +7,11 @@ export const MAX_FILE_BYTES = 50 * MEGABYTE;
 export const MAX_IMAGE_BYTES = 7 * MEGABYTE;
 export const MAX_IMAGE_SIDE_PIXELS = 8000;
 export const MAX_PAGE_BYTES = 10 * MEGABYTE;
+/** Of a workspace, for what its commands change. */
+export const MAX_TRACKED_PATHS = 500_000;
+export const MAX_COPIED_BYTES = 2048 * MEGABYTE;
+/** Up to this size, even an ignored file is copied: it may be a .env. */
+export const SMALL_FILE_BYTES = MEGABYTE;
 /** Of one command's output, kept for `recall`. */
 export const MAX_OUTPUT_LENGTH = 32 * MEGABYTE;
 

@@ -40,3 +40,14 @@ export function enclose(name: string, text: string): string {
   const tag = `${name}-${digest(text).slice(0, 8)}`;
   return `<${tag}>\n${text}\n</${tag}>`;
 }
+
+/** For a path that holds bytes which are not UTF-8, as lone surrogates. They are most often Latin-1. */
+export const readable = (path: string): string =>
+  path.replace(/[\udc80-\udcff]/gu, (escaped) => String.fromCharCode(escaped.charCodeAt(0) & 0xff));
+
+/** The fence is longer than any run of backticks inside, so the text cannot close it. */
+export function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}\n${text}\n${fence}`;
+}

@@ -27,15 +27,15 @@ async function listNames({ cwd, roots }: Paths, executable: string): Promise<str
 }
 
 export class NameIndex {
-  private listing: { workspace: Paths; at: number; names: Promise<string[]> } | undefined;
+  private listing: { paths: Paths; at: number; names: Promise<string[]> } | undefined;
 
   constructor(private readonly ripgrep: () => Promise<string>) {}
 
   /** Best first. Folders end in a slash. */
-  async find(workspace: Paths, query: string, limit: number): Promise<string[]> {
-    if (this.listing?.workspace !== workspace || Date.now() - this.listing.at > FRESH_FOR_MS) {
-      const names = this.ripgrep().then((executable) => listNames(workspace, executable));
-      this.listing = { workspace, at: Date.now(), names };
+  async find(paths: Paths, query: string, limit: number): Promise<string[]> {
+    if (this.listing?.paths !== paths || Date.now() - this.listing.at > FRESH_FOR_MS) {
+      const names = this.ripgrep().then((executable) => listNames(paths, executable));
+      this.listing = { paths, at: Date.now(), names };
     }
     const names = await this.listing.names;
     if (!query)

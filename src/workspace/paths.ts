@@ -2,6 +2,7 @@ import { readlink, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { unlessMissing } from "../util/errors.ts";
+import { readable } from "../util/text.ts";
 import { isSecret, runsCode } from "./sensitive.ts";
 
 export interface Place {
@@ -20,7 +21,7 @@ export function isWithin(folder: string, path: string): boolean {
 }
 
 /** Also for a path that does not exist yet, or a link that points at one. */
-async function resolveLinks(path: string): Promise<string> {
+export async function resolveLinks(path: string): Promise<string> {
   const real = await realpath(path).catch(unlessMissing);
   if (real !== undefined || dirname(path) === path) return real ?? path;
   const folder = await resolveLinks(dirname(path));
@@ -42,9 +43,8 @@ export class Paths {
 
   nameOf(path: string): string {
     // With no folder open, "." would hide that it stands for the home folder.
-    return this.roots.length > 0 && isWithin(this.cwd, path)
-      ? relative(this.cwd, path).replaceAll(sep, "/") || "."
-      : path;
+    const isInside = this.roots.length > 0 && isWithin(this.cwd, path);
+    return readable(isInside ? relative(this.cwd, path).replaceAll(sep, "/") || "." : path);
   }
 
   async locate(given: string): Promise<Place> {

@@ -1,6 +1,5 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 
 /** Hidden files count, ignored ones do not, and the user's own ripgrep settings have no say. */
@@ -13,11 +12,13 @@ interface Run {
   paths: readonly string[];
   cwd: string;
   signal?: AbortSignal;
+  /** "latin1" gives a character for each byte. */
+  encoding?: "utf8" | "latin1";
 }
 
 /** Passes on each line of output, until `onLine` returns false. */
 export async function runRipgrep(
-  { executable, args, paths, cwd, signal }: Run,
+  { executable, args, paths, cwd, signal, encoding = "utf8" }: Run,
   onLine: (line: string) => boolean,
 ): Promise<void> {
   const child = spawn(executable, [...COMMON_ARGS, ...args, ...LAST_ARGS, ...paths], {
@@ -25,14 +26,17 @@ export async function runRipgrep(
     signal,
     stdio: ["ignore", "pipe", "pipe"],
   });
-  const lines = createInterface({ input: child.stdout }).on("line", (line) => {
-    if (child.killed || onLine(line)) return;
-    child.kill();
-    lines.close();
-    child.stdout.destroy();
-  });
-  // Left alone, Node reads megabytes of a full pipe before anything else gets a turn.
-  child.stdout.on("data", () => {
+  // Not readline, which ends a line at a lone CR too.
+  let unfinished = "";
+  child.stdout.setEncoding(encoding).on("data", (piece: string) => {
+    const lines = piece.split("\n");
+    lines[0] = unfinished + (lines[0] ?? "");
+    unfinished = lines.pop() ?? "";
+    if (!child.killed && !lines.every((line) => onLine(line.endsWith("\r") ? line.slice(0, -1) : line))) {
+      child.kill();
+      child.stdout.destroy();
+    }
+    // Left alone, Node reads megabytes of a full pipe before anything else gets a turn.
     child.stdout.pause();
     setImmediate(() => child.stdout.resume());
   });

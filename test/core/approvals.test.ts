@@ -4,7 +4,6 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { writeFiles } from "../../simulator/rig.ts";
 import { isAllowed, suggestedRule } from "../../src/tools/approval/commands.ts";
-import { Paths } from "../../src/workspace/paths.ts";
 import { calling, editing, reading, running, scene } from "../support/scene.ts";
 
 async function refusing(options = {}) {
@@ -52,7 +51,7 @@ describe("approvals", () => {
   });
 
   it("name the home folder in full when no folder is open", async () => {
-    const s = await scene({ host: { workspace: await Paths.at([]) } });
+    const s = await scene({ roots: () => [] });
     s.answer = () => ({ allowed: false });
     await s.play(calling("search", { pattern: "x" }));
     assert.equal(s.questions[0].title, `Read ${realpathSync(homedir())}`);
@@ -81,6 +80,13 @@ describe("approvals", () => {
   it("are needed for every command in plan mode, whatever the rules", async () => {
     const s = await refusing({ settings: { mode: "plan", alwaysAllow: ["ls"] } });
     assert.ok(await s.asks(running("ls")));
+  });
+
+  it("follow the mode that a stored conversation began in, whatever the setting has become", async () => {
+    const s = await scene({ files: { "a.txt": "alpha" }, settings: { mode: "plan" } });
+    await s.say("Plan it");
+    await s.restart(() => (s.settings.mode = "acceptEdits"));
+    assert.match((await s.play(editing("a.txt", "alpha", "beta"))).text, /Plan mode is on/);
   });
 
   it("are not asked again after 'always allow'", async () => {

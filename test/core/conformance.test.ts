@@ -52,7 +52,7 @@ for (const [provider, model] of WIRES) {
     it("forks from the cache, under the same affinity headers", async () => {
       const s = await started();
       const chat = s.last;
-      await s.agent.compact();
+      await s.session.compact();
       assertExtends(chat, s.last);
       assert.ok(s.last.bill.read > chat.bill.prompt - 128);
       await s.say("Go on");
@@ -72,7 +72,7 @@ for (const [provider, model] of WIRES) {
       await s.restart();
       await s.say("Again");
       assertExtends(before, s.last);
-      await s.agent.compact();
+      await s.session.compact();
       assert.equal(await s.say("And again"), "end");
       if (/gemini|deepseek/.test(model))
         assert.match(s.last.raw, /"thoughtSignature":"c2ln|"reasoning_content":"Another\."/);
@@ -88,7 +88,7 @@ for (const [provider, model] of WIRES) {
       it(`falls back to a standalone summary that writes no cache, after a fork that ${flaw}`, async () => {
         const s = await started();
         s.summaries.push(reply);
-        await s.agent.compact();
+        await s.session.compact();
         assert.ok(s.logged("summary")[0].reason.includes(flaw));
         assert.deepEqual([s.last.kind, s.last.bill.write, s.last.bill.longWrite], ["standalone", 0, 0]);
       });
@@ -106,7 +106,7 @@ for (const [provider, model] of WIRES) {
 
     it("types its errors, retries a broken stream, and keeps the key out of the log", async () => {
       const s = await started();
-      s.onEvent = () => s.agent.engine.retry && setImmediate(() => s.clock.pass(5000));
+      s.onEvent = () => s.session.status().retry && setImmediate(() => s.clock.pass(5000));
       await s.play(
         { error: { status: 429, message: "Slow down" } },
         { error: { status: 503, message: "Busy" } },
@@ -137,7 +137,7 @@ for (const [provider, model] of WIRES) {
           { provider: otherProvider, model: otherModel },
           { provider, model },
         ]) {
-          await s.agent.choose({ ...choice, effort: "default" });
+          await s.session.setModel({ ...choice, effort: "default" });
           await s.play({ thinking: "Hm.", text: "Reading.", ...reading("picture.png") });
         }
       }
@@ -147,7 +147,7 @@ for (const [provider, model] of WIRES) {
 
     it("passes the cache check, whose report holds no prompt text", async () => {
       const s = await scene({ script: ({ raw }) => ({ text: /nonce is (\w+)/.exec(raw)[1] }) });
-      const report = await checkCache(s.host, { provider, model, effort: "default" }, new AbortController().signal);
+      const report = await checkCache(s.services, { provider, model, effort: "default" }, new AbortController().signal);
       assert.equal(s.requests.length, 4);
       assert.match(report, /The cache works, forks included[^]*\| Fork \| 9\d% \| matches[^]*recalled the nonce/);
       assert.ok(!report.includes(/nonce is (\w+)/.exec(s.last.raw)[1]) && !report.includes("long enough"));

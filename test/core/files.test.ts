@@ -1,17 +1,18 @@
 import assert from "node:assert/strict";
-import { chmodSync, statSync, symlinkSync, truncateSync } from "node:fs";
+import { chmodSync, chownSync, linkSync, readdirSync, statSync, symlinkSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { writeFiles } from "../../simulator/rig.ts";
 import { png, prose } from "../../simulator/samples.ts";
-import { readMentions } from "../../src/session/mentions.ts";
 import { replaceText } from "../../src/tools/built-in/edit.ts";
+import { TextPage } from "../../src/tools/built-in/page.ts";
+import { Journal } from "../../src/workspace/journal.ts";
 import { NameIndex } from "../../src/workspace/name-index.ts";
 import { Paths } from "../../src/workspace/paths.ts";
-import { calling, editing, reading, running, scene } from "../support/scene.ts";
+import { normalised, PieceDecoder } from "../../src/workspace/text-files.ts";
+import { calling, editing, reading, running, scene, writing } from "../support/scene.ts";
 import { serve } from "../support/serve.ts";
 
-const writing = (path, content) => calling("write", { path, content });
 const searching = (input) => calling("search", input);
 
 describe("edit", () => {
@@ -79,6 +80,33 @@ describe("edit", () => {
     assert.deepEqual([s.file("run.sh"), statSync(join(s.root, "run.sh")).mode & 0o777], ["two", 0o755]);
   });
 
+  it("keeps a file's hard links, owner and extended attributes, and leaves nothing beside it", async () => {
+    const s = await scene({ files: { "a.txt": "one" } });
+    const path = join(s.root, "a.txt");
+    linkSync(path, join(s.folder, "twin"));
+    // Only root can give a file away. Extended attributes belong to the inode, as the owner does.
+    if (process.getuid?.() === 0) chownSync(path, 1234, 5678);
+    const identity = () => (({ ino, nlink, uid, gid }) => ({ ino, nlink, uid, gid }))(statSync(path));
+    const before = identity();
+    await s.play(editing("a.txt", "one", "a longer two"));
+    assert.deepEqual(identity(), before);
+    assert.equal(s.file("../twin"), "a longer two");
+    await s.say("/rewind");
+    assert.deepEqual(identity(), before);
+    assert.equal(s.file("../twin"), "one");
+    assert.deepEqual(readdirSync(s.root), ["a.txt"]);
+  });
+
+  it("starts again when another program writes the file between its reading and its writing", async () => {
+    const s = await scene({ files: { "a.txt": "one" } });
+    const actor = { journal: new Journal(s.conversation), callId: "call" };
+    await s.services.workspace.edit(actor, join(s.root, "a.txt"), (bytes) => {
+      if (String(bytes) === "one") s.write({ "a.txt": "one, mine" });
+      return Buffer.from(`${bytes}, edited`);
+    });
+    assert.equal(s.file("a.txt"), "one, mine, edited");
+  });
+
   it("leaves a valid notebook or refuses, and keeps its image out of the prompt", async () => {
     const image = "QUJD".repeat(250_000);
     const cells = [{ cell_type: "code", source: ["plot(1)"], outputs: [{ data: { "image/png": image } }] }];
@@ -108,6 +136,57 @@ describe("write", () => {
     assert.equal(s.file("a.txt"), "mine");
   });
 
+  const LONG = Array.from({ length: 703 }, (_, line) => `line ${line}\n`).join("");
+  const lines = (offset, limit) => calling("read", { path: "a.txt", offset, limit });
+  const isRefused = async (s) => (await s.play(writing("a.txt", "one line"))).isError;
+
+  it("refuses a file until the model has seen all of it, in however many pages", async () => {
+    const s = await scene({ files: { "a.txt": LONG } });
+    await s.play(lines(1, 30), editing("a.txt", "line 7\n", "seven\n"));
+    assert.match((await s.play(writing("a.txt", "one line"))).text, /would lose lines that are not in your context/);
+    await s.play(lines(400), lines(1, 398));
+    assert.equal(await isRefused(s), true);
+    await s.play(lines(399, 1), editing("a.txt", "seven", "7"));
+    assert.equal(await isRefused(s), false);
+  });
+
+  for (const [how, settings, forget] of [
+    ["a compaction", { "compaction.tail": 0 }, (s) => s.session.compact()],
+    ["pruning", { "pruning.toolOutputBudget": 3000 }, (s) => s.grow(4000)],
+    ["a rewind", {}, (s) => s.say("/rewind")],
+  ]) {
+    it(`refuses a file whose text ${how} has taken out of the context`, async () => {
+      const s = await scene({ files: { "a.txt": LONG }, settings });
+      await s.play(reading("a.txt"), calling("todo", { items: [] }));
+      await forget(s);
+      assert.equal(await isRefused(s), true);
+      assert.equal(s.file("a.txt"), LONG);
+    });
+  }
+
+  it("refuses a file that the same reply reads, or one whose line was cut", async () => {
+    const s = await scene({ files: { "a.txt": "one", "b.txt": "b".repeat(50_000) } });
+    assert.equal(
+      (await s.play({ calls: [...reading("a.txt").calls, ...writing("a.txt", "two").calls] })).isError,
+      true,
+    );
+    assert.equal((await s.play(reading("b.txt"), writing("b.txt", "two"))).isError, true);
+  });
+
+  it("takes a file as seen that was attached with @, or embedded whole by a client, or that the model wrote", async () => {
+    const s = await scene({ files: { "a.txt": LONG, "b.txt": "b\r\n", "c.txt": "c\nd\n" } });
+    s.replies.push(...["a.txt", "a.txt", "b.txt", "c.txt"].map((name, index) => writing(name, `new ${index}`)));
+    const attachments = [
+      ["b.txt", "b\n"],
+      ["c.txt", "c\n"],
+    ].map(([path, text]) => ({ label: path, path, text }));
+    await s.say("Replace @a.txt", { attachments });
+    assert.deepEqual(
+      s.logged("result").map(({ isError }) => isError),
+      [false, false, false, true],
+    );
+  });
+
   it("creates folders, and keeps the BOM and line ends of a file that it replaces", async () => {
     const s = await scene({ files: { "a.txt": "\uFEFFone\r\n" } });
     await s.play(reading("a.txt"), writing("a.txt", "two\nthree\n"), writing("new/deep/b.txt", "b"));
@@ -126,6 +205,24 @@ describe("read", () => {
       pages.push(page.replace(/\n\[Lines .*$/, ""));
     }
     assert.deepEqual([pages.length, pages.join("\n")], [3, text]);
+  });
+
+  it("gives the same page however the file is cut into pieces", () => {
+    const text = fc.string({ unit: fc.constantFrom("a", "é", "😀", "\n", "\r\n", "\r"), maxLength: 40 });
+    const property = fc.property(text, fc.integer({ min: 1, max: 5 }), (whole, size) => {
+      const [bytes, decoder, page] = [
+        Buffer.from(`\uFEFF${whole}`),
+        new PieceDecoder("a"),
+        new TextPage({ limit: 3 }, 210),
+      ];
+      for (let start = 0; start < bytes.length; start += size)
+        page.add(decoder.decode(bytes.subarray(start, start + size)));
+      assert.deepEqual(
+        page.add(decoder.decode()).finish(),
+        new TextPage({ limit: 3 }, 210).add(normalised(whole)).finish(),
+      );
+    });
+    fc.assert(property, { seed: 1, numRuns: 500 });
   });
 
   it("refuses a file or an image past its limit, by name", async () => {
@@ -176,11 +273,16 @@ describe("search", () => {
     assert.match((await s.play(reading("min.js"))).text, /\[Line cut, of 2250006 characters/);
   });
 
+  it("gives an excerpt of a 20 MB line that matches everywhere", async () => {
+    const s = await scene({ files: { "one.txt": "a".repeat(20_000_000) } });
+    assert.match((await s.play(searching({ pattern: "\\w" }))).text, /^one\.txt:1: a{300}…\[cut\]$/);
+  });
+
   it("covers every root of a workspace", async () => {
     const s = await scene({ files: { "a.txt": "needle" } });
     const other = join(s.folder, "other");
     writeFiles(other, { "b.txt": "needle", "AGENTS.md": "Other rule." });
-    s.host.workspace = await Paths.at([s.root, other]);
+    await s.services.workspace.setFolders(await Paths.at([s.root, other]));
     await s.play(reading(join(other, "b.txt")), searching({ pattern: "needle" }));
     assert.deepEqual(s.result.text.split("\n").sort(), [`${other}/b.txt:1: needle`, "a.txt:1: needle"]);
     assert.match(s.last.raw, /Other rule\./);
@@ -194,7 +296,7 @@ describe("recall", () => {
     const { id, text } = await s.play(running("seq 1 100000"));
     assert.match(text, new RegExp(`characters cut here\\. recall address ${id} has the whole output`));
     await s.say("Next");
-    await s.agent.compact();
+    await s.session.compact();
     const offset = Number(/offset (\d+)/.exec((await s.play(calling("recall", { query: "54321 54322" }))).text)[1]);
     const page = (await s.play(calling("recall", { address: id, offset }))).text;
     assert.ok(page.startsWith("54321\n54322") && page.length <= 40_000);
@@ -208,10 +310,8 @@ describe("mentions", () => {
   it("attach files, folders and images, but no secret and nothing outside", async () => {
     const s = await scene({ files });
     writeFiles(s.folder, { "outside.txt": "x" });
-    const { attachments, images } = await readMentions(
-      'See @src/shopping-cart.ts, @"my notes.md" (@src) @a.png @.env @../outside.txt @nobody me@a.png',
-      s.agent,
-    );
+    await s.say('See @src/shopping-cart.ts, @"my notes.md" (@src) @a.png @.env @../outside.txt @nobody me@a.png');
+    const { attachments, images } = s.logged("user")[0].input;
     assert.deepEqual(
       attachments.map(({ text }) => text),
       ["cart", "notes", "shopping-cart.ts", "a.png"],
@@ -220,9 +320,9 @@ describe("mentions", () => {
   });
 
   it("are found by fuzzy search", async () => {
-    const { host } = await scene({ files });
-    const index = new NameIndex(host.ripgrep);
-    assert.deepEqual(await index.find(host.workspace, "shpcart", 5), ["src/shopping-cart.ts"]);
-    assert.equal((await index.find(host.workspace, "src", 5))[0], "src/");
+    const { services } = await scene({ files });
+    const index = new NameIndex(services.ripgrep);
+    assert.deepEqual(await index.find(services.workspace.paths, "shpcart", 5), ["src/shopping-cart.ts"]);
+    assert.equal((await index.find(services.workspace.paths, "src", 5))[0], "src/");
   });
 });

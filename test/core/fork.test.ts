@@ -13,9 +13,10 @@ async function grown(options = {}, tokens = 12_000) {
   return s;
 }
 
-function gateOf({ agent: { engine } }) {
-  const forecast = engine.sender.forecast();
-  return checkGate(forecast, engine.summariser.summaryModel(forecast));
+function gateOf({ session, services, settings }) {
+  const forecast = session.forecast();
+  const model = settings["compaction.summaryModel"] || forecast.model.id;
+  return checkGate(forecast, services.models.describe({ provider: forecast.model.provider, model }));
 }
 
 describe("the fork", () => {
@@ -24,7 +25,7 @@ describe("the fork", () => {
     s.replies.push({ thinking: "Hm.", ...reading("a.txt") });
     await s.say("Look", { images: [png(20, 20)] });
     const chat = s.last;
-    await s.agent.compact("the parser");
+    await s.session.compact("the parser");
     const fork = withoutMarkers(s.last.raw);
     const instruction = fork.messages.pop();
     assert.equal(JSON.stringify(fork), JSON.stringify(withoutMarkers(chat.raw)));
@@ -40,7 +41,7 @@ describe("the fork", () => {
   it("reads all that was written at an hour, and writes only its instruction, at five minutes", async () => {
     const s = await grown();
     const chat = s.last;
-    await s.agent.compact();
+    await s.session.compact();
     const { read, write, longWrite, prompt } = s.last.bill;
     assert.deepEqual(
       { read, write, longWrite },
@@ -51,7 +52,7 @@ describe("the fork", () => {
   it("leaves the last reply whole as the tail, and the rebuild still reads tools and system", async () => {
     const s = await grown();
     await s.play({ text: "Shall I delete it?" });
-    await s.agent.compact();
+    await s.session.compact();
     await s.say("Yes");
     assert.match(s.prompt, /in brief[^]*Shall I delete it\?\nYes$/);
     assert.doesNotMatch(s.prompt, /filler\/1\.txt\n\w/);
@@ -63,7 +64,7 @@ describe("the fork", () => {
 describe("the gate", () => {
   async function assertStandalone(s, condition, reason) {
     assert.equal(gateOf(s).failed, condition);
-    await s.agent.compact();
+    await s.session.compact();
     assert.equal(s.last.kind, "standalone");
     assert.ok(!s.kinds.includes("fork"));
     assert.match(s.logged("summary")[0].reason, reason);
@@ -77,7 +78,7 @@ describe("the gate", () => {
 
   it("refuses changed thinking settings", async () => {
     const s = await grown();
-    await s.agent.choose({ ...s.agent.engine.heads.choice, effort: "low" });
+    await s.session.setModel({ ...s.session.status().choice, effort: "low" });
     await assertStandalone(s, "sameRequest", /the model or its settings changed/);
   });
 
@@ -107,7 +108,7 @@ describe("the gate", () => {
     assert.equal(gateOf(s).failed, undefined);
     s.clock.jump(4.6 * MINUTE);
     assert.equal(gateOf(s).failed, "warm");
-    await s.agent.choose({ provider: "vllm", model: "mystery", effort: "default" });
+    await s.session.setModel({ provider: "vllm", model: "mystery", effort: "default" });
     await s.grow(2000);
     s.clock.jump(1000 * MINUTE);
     assert.equal(gateOf(s).failed, undefined);
@@ -142,7 +143,7 @@ describe("the chain", () => {
     it(`tries one standalone summary after a fork that ${flaw}, and bills both`, async () => {
       const s = await grown();
       s.summaries.push(reply);
-      assert.equal(await s.agent.compact(), "written");
+      assert.equal(await s.session.compact(), "written");
       assert.deepEqual(s.kinds.slice(-2), ["fork", "standalone"]);
       assert.ok(s.logged("summary")[0].reason.includes(flaw));
       assert.ok(Math.abs(s.conversation.spentUsd - s.simulator.usd) < 1e-9);
@@ -153,7 +154,7 @@ describe("the chain", () => {
   it("sends a standalone summary with no tools and no cache writes", async () => {
     const s = await grown();
     s.summaries.push(rejected);
-    await s.agent.compact();
+    await s.session.compact();
     const body = JSON.parse(s.last.raw);
     assert.deepEqual([body.tools, body.messages.length, s.last.raw.includes("cache_control")], [undefined, 1, false]);
   });
@@ -161,7 +162,7 @@ describe("the chain", () => {
   it("keeps the history and tells the user when both fail and there is room", async () => {
     const s = await grown();
     s.summaries.push(rejected, { text: "No tags." });
-    assert.equal(await s.agent.compact(), "failed");
+    assert.equal(await s.session.compact(), "failed");
     assert.match(s.logged("summaryFailed")[0].reason, /forked summary was rejected.*standalone summary had no closed/);
     await s.say("Go on");
     assert.equal(s.labels.at(-1), "hit");
@@ -183,9 +184,9 @@ describe("the chain", () => {
   it("retries a passing fault and then pauses, with no fallback and the history intact", async () => {
     const s = await grown();
     s.summaries.push(...Array(6).fill({ error: { status: 529, message: "Overloaded", retryAfter: 0 } }));
-    await assert.rejects(s.agent.compact(), /overloaded/);
+    await assert.rejects(s.session.compact(), /overloaded/);
     s.summaries.push({ error: { status: 401, message: "invalid x-api-key" } });
-    await assert.rejects(s.agent.compact(), /API key/);
+    await assert.rejects(s.session.compact(), /API key/);
     assert.deepEqual(
       s.kinds.filter((kind) => kind !== "chat"),
       Array(7).fill("fork"),
@@ -200,7 +201,7 @@ describe("the chain", () => {
       const slow = held({ text: `<summary>${prose(2000)}</summary>` });
       s.summaries.push(...(route === "fork" ? [] : [rejected]), slow.reply);
       const cancel = new AbortController();
-      const compacting = s.agent.compact(undefined, cancel.signal);
+      const compacting = s.session.compact(undefined, cancel.signal);
       await until(() => slow.started);
       await new Promise((resolve) => setTimeout(resolve, 100));
       cancel.abort();
@@ -213,7 +214,7 @@ describe("the chain", () => {
 
   it("sends nothing for a conversation with nothing in it", async () => {
     const s = await scene();
-    assert.equal(await s.agent.compact(), "nothing");
+    assert.equal(await s.session.compact(), "nothing");
     assert.deepEqual(s.requests, []);
   });
 
@@ -226,17 +227,17 @@ describe("the chain", () => {
       const s = await grown();
       const slow = held(replies[0]);
       s.summaries.push(slow.reply, ...replies.slice(1));
-      const compacting = s.agent.compact();
+      const compacting = s.session.compact();
       await until(() => slow.started);
       const turns = [];
       for (const text of ["Queued one", "Queued two"]) {
-        await s.agent.submit({ text });
-        turns.push(s.agent.run());
+        await s.session.enqueue({ text });
+        turns.push(s.session.resume());
       }
-      await (outcome === "is cancelled" ? s.agent.stop() : slow.release());
+      await (outcome === "is cancelled" ? s.session.stop() : slow.release());
       await Promise.all([compacting, ...turns]);
       assert.equal(s.conversation.queue.size, outcome === "is cancelled" ? 2 : 0);
-      await s.agent.run();
+      await s.session.resume();
       assert.deepEqual(s.prompt.match(/Queued \w+/g), ["Queued one", "Queued two"]);
       assert.equal(s.requests.filter(({ raw }) => raw.includes("Queued one")).length, 1);
     });

@@ -1,11 +1,14 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync, statSync, utimesSync } from "node:fs";
+import { uptime } from "node:os";
 import { join } from "node:path";
 import { BUILT_ENTRY } from "../../simulator/headless-client.ts";
 import { prose } from "../../simulator/samples.ts";
 import { assertExtends } from "../support/audit.ts";
 import { headless, textOf } from "../support/headless.ts";
-import { calling, editing, held, reading, running, scene } from "../support/scene.ts";
+import { afterTest } from "../support/hooks.ts";
+import { call, calling, editing, held, reading, running, scene } from "../support/scene.ts";
 import { until } from "../support/until.ts";
 
 describe("the headless entry", () => {
@@ -60,6 +63,89 @@ describe("the headless entry", () => {
     await owner.end("SIGKILL");
     assert.equal(await (await headless(s, owner)).say("Mine now"), "end_turn");
   });
+
+  it("has one writer when several processes open one closed conversation at once", async () => {
+    const s = await scene();
+    const first = await headless(s);
+    await first.say("Mine");
+    await first.end("SIGKILL");
+    const outcomes = await Promise.allSettled(Array.from({ length: 4 }, () => headless(s, first)));
+    assert.deepEqual(outcomes.map(({ status }) => status).sort(), ["fulfilled", "rejected", "rejected", "rejected"]);
+  });
+
+  it("keeps its lock while it sleeps, for however long", async () => {
+    const s = await scene();
+    const owner = await headless(s);
+    await owner.say("Mine");
+    owner.child.kill("SIGSTOP");
+    afterTest(() => owner.child.kill("SIGCONT"));
+    const claim = readdirSync(s.folder, { recursive: true }).find((name) =>
+      name.includes(`${owner.sessionId}/log.jsonl.claims/`),
+    );
+    const longAgo = statSync(join(s.folder, claim)).mtimeMs / 1000 - Math.min(3600, uptime() - 5);
+    utimesSync(join(s.folder, claim), longAgo, longAgo);
+    await assert.rejects(headless(s, owner), /open in another process/);
+    owner.child.kill("SIGCONT");
+    assert.equal(await owner.say("Still mine"), "end_turn");
+  });
+
+  it("rewinds by /rewind, with a permission request that names the files, and one for each doubt", async () => {
+    const s = await scene({ files: { "a.txt": "one" } });
+    const client = await headless(s);
+    const waiting = running("touch out.txt; until [ -e mine.txt ]; do sleep 0.01; done");
+    s.replies.push(editing("a.txt", "one", "two"), waiting);
+    const turn = client.say("Change it");
+    await until(() => existsSync(join(s.root, "out.txt")));
+    s.write({ "mine.txt": "Mine." });
+    await turn;
+
+    client.choice = "reject";
+    await client.say("/rewind");
+    assert.deepEqual(readdirSync(s.root), ["a.txt", "mine.txt", "out.txt"]);
+    assert.equal(s.file("a.txt"), "two");
+
+    client.permissions.length = 0;
+    client.choice = ({ toolCall }) =>
+      JSON.stringify(toolCall).includes("Rewind this too? delete mine.txt") ? "reject" : "allow";
+    await client.say("/rewind 1");
+    assert.deepEqual(
+      client.permissions.map(({ toolCall }) => toolCall.title.replace(/^.*\? /, "")),
+      ["restore a.txt", "delete mine.txt", "delete out.txt"],
+    );
+    assert.deepEqual(readdirSync(s.root), ["a.txt", "mine.txt"]);
+    assert.equal(s.file("a.txt"), "one");
+    assert.match(textOf(client), /Put back 2 files\. Left 1 file alone\.[^]*mine\.txt: you chose to keep it/);
+    await client.say("Afresh");
+    assert.doesNotMatch(s.prompt, /Change it/);
+  });
+
+  for (const [when, replies] of Object.entries({
+    "inside a subagent": [calling("task", { prompt: "Go" }), running("rm a.txt"), running("touch ../now; sleep 1")],
+    "in the middle of a command": [running("rm a.txt; sleep 1.5; touch ../now; sleep 1")],
+  })) {
+    it(`can rewind what changed before a crash ${when}`, async () => {
+      const s = await scene({ files: { "a.txt": "alpha" } });
+      const crashing = await headless(s);
+      s.replies.push(...replies);
+      crashing.say("Go").catch(() => undefined);
+      await until(() => existsSync(join(s.folder, "now")));
+      await crashing.end("SIGKILL");
+      await (await headless(s, crashing)).say("/rewind");
+      assert.equal(s.file("a.txt"), "alpha");
+    });
+  }
+
+  it("reads five lines of a 45 MB file a hundred times in one reply, within a heap of 100 MB", async () => {
+    const s = await scene({ files: { "big.txt": `${"x".repeat(999)}\n`.repeat(45_000) } });
+    const client = await headless(s, { command: [BUILT_ENTRY[0], "--max-old-space-size=100", BUILT_ENTRY[1]] });
+    s.replies.push({
+      calls: Array.from({ length: 100 }, (_, index) =>
+        call("read", { path: "big.txt", offset: 1 + 400 * index, limit: 5 }),
+      ),
+    });
+    assert.equal(await client.say("Look"), "end_turn");
+    assert.equal(s.prompt.match(/\[Lines \d+-\d+ of 45000\./g).length, 100);
+  }).timeout(120_000);
 
   it("gives a clear error when the log cannot grow, and loses nothing", async () => {
     const s = await scene();

@@ -20,7 +20,7 @@ function setEnvironment(values) {
 
 async function sceneWith(settings, sourcesFor) {
   const s = await scene({ settings });
-  s.host.models = new ModelRegistry(() => ({
+  s.services.models = new ModelRegistry(() => ({
     environment: {},
     baseUrls: {},
     overrides: {},
@@ -70,14 +70,14 @@ describe("keys", () => {
     s.settings.baseUrls.anthropic = await serve((request, response) =>
       response.writeHead(307, { location: s.simulator.url + request.url }).end(),
     );
-    s.onEvent = () => s.agent.engine.retry && void s.agent.stop();
+    s.onEvent = () => s.session.status().retry && void s.session.stop();
     await s.say("Hello");
     assert.match(s.logged("response")[0].error, /redirect/);
     assert.deepEqual(s.requests, []);
   });
 
   it("are not in a command's environment, the log or an export", async () => {
-    const s = await scene({ host: { environment: { PATH: process.env.PATH, OWN: "kept", ...ambientKeys } } });
+    const s = await scene({ services: { environment: { PATH: process.env.PATH, OWN: "kept", ...ambientKeys } } });
     assert.match((await s.play(running("env"))).text, /OWN=kept/);
     assert.doesNotMatch(JSON.stringify(s.conversation.records) + asMarkdown(s.conversation), /ambient|sk-simulated/);
   });

@@ -16,12 +16,12 @@ describe("the ledger", () => {
     await s.say("After the restart");
     await s.idle(74 * MINUTE);
     await s.say("After lunch");
-    await s.agent.compact();
+    await s.session.compact();
     await s.grow(24_000, 8000);
-    await s.agent.choose({ provider: "openai", model: "gpt-6.2-sol", effort: "default" });
+    await s.session.setModel({ provider: "openai", model: "gpt-6.2-sol", effort: "default" });
     await s.say("On another model");
     s.summaries.push(calling("read", { path: "a" }));
-    await s.agent.compact();
+    await s.session.compact();
     await s.grow(4000);
     await s.restart();
 
@@ -122,9 +122,9 @@ describe("the ledger", () => {
   it("splits the context into parts that add up to the prompt", async () => {
     const s = await scene();
     await s.grow(6000);
-    await s.agent.compact();
+    await s.session.compact();
     await s.grow(6000);
-    const parts = Object.values(contextParts(s.agent.engine.sender.forecast()));
+    const parts = Object.values(contextParts(s.session.forecast()));
     assert.ok(parts.every((tokens) => tokens > 0));
     assert.ok(Math.abs(parts.reduce((sum, tokens) => sum + tokens) / s.last.bill.prompt - 1) < 0.02);
   });

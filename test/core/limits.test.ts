@@ -29,8 +29,8 @@ describe("the window's limit", () => {
       await grow(s);
       await s.play({ text: "The newest finding." });
       s.simulator.options.model = { window: 32_000 };
-      await s.agent.choose({ provider: "anthropic", model: "claude-haiku-4-5", effort: "default" });
-      assert.equal(await s.agent.compact(), "written");
+      await s.session.setModel({ provider: "anthropic", model: "claude-haiku-4-5", effort: "default" });
+      assert.equal(await s.session.compact(), "written");
       assert.deepEqual(summariesOf(s), Array(history === "talk" ? 3 : 1).fill("standalone"));
       await s.say("Go on");
       assert.match(s.prompt, /in brief[^]*The newest finding/);

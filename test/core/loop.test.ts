@@ -10,7 +10,7 @@ describe("the loop", () => {
   it("streams thinking and text, and runs parallel calls with results in call order", async () => {
     const s = await scene({ files: { "a.txt": "alpha", "b.txt": "beta" } });
     const streamed = { text: "", reasoning: "" };
-    s.onEvent = ({ type, delta }) => type === "delta" && (streamed[delta.type] += delta.text);
+    s.onEvent = ({ type, delta }) => type === "streamed" && (streamed[delta.type] += delta.text);
     await s.play({
       thinking: "Both files.",
       text: "Reading.",
@@ -38,7 +38,7 @@ describe("the loop", () => {
     const s = await scene();
     const slow = held({ text: "word ".repeat(300), calls: [call("shell", { command: "touch never" })] });
     s.replies.push(slow.reply);
-    s.onEvent = ({ type }) => type === "delta" && void s.agent.stop();
+    s.onEvent = ({ type }) => type === "streamed" && void s.session.stop();
     assert.equal(await s.say("Start"), "cancelled");
     assert.deepEqual(
       s.logged("assistant")[0].blocks.map(({ type }) => type),
@@ -52,10 +52,10 @@ describe("the loop", () => {
   it("continues a stopped reply without a new message", async () => {
     const s = await scene();
     s.replies.push(held({ text: "word ".repeat(300) }).reply);
-    s.onEvent = ({ type }) => type === "delta" && void s.agent.stop();
+    s.onEvent = ({ type }) => type === "streamed" && void s.session.stop();
     await s.say("Start");
     s.onEvent = () => undefined;
-    assert.equal(await s.agent.run(), "end");
+    assert.equal(await s.session.resume(), "end");
     assert.equal(s.requests.length, 2);
   });
 
@@ -64,10 +64,10 @@ describe("the loop", () => {
     s.answer = (_, signal) =>
       new Promise((resolve) => signal.addEventListener("abort", () => resolve({ allowed: true })));
     s.replies.push(running("touch never"), failing(429, "Slow down", 60));
-    for (const waiting of [() => s.questions.length > 0, () => s.agent.engine.retry]) {
+    for (const waiting of [() => s.questions.length > 0, () => s.session.status().retry]) {
       const turn = s.say("Go");
       await until(waiting);
-      await s.agent.stop();
+      await s.session.stop();
       assert.equal(await turn, "cancelled");
     }
     assert.equal(s.result.text, "Cancelled by the user.");
@@ -78,7 +78,7 @@ describe("the loop", () => {
     const s = await scene();
     const seen = new Set();
     s.onEvent = () => {
-      const { retry } = s.agent.engine;
+      const { retry } = s.session.status();
       if (retry && !seen.has(retry)) setImmediate(() => s.clock.pass(retry.delayMs));
       if (retry) seen.add(retry);
     };
@@ -110,7 +110,7 @@ describe("the loop", () => {
       s.replies.push(...replies);
       await assert.rejects(s.say("My request"), advice);
       assert.match(s.logged("notice")[0].text, advice);
-      assert.equal(await s.agent.run(), "end");
+      assert.equal(await s.session.resume(), "end");
       assert.match(s.prompt, /My request/);
     });
   }
@@ -118,7 +118,7 @@ describe("the loop", () => {
   it("says how to set a key, and sends nothing without one", async () => {
     const s = await scene();
     const environment = { ANTHROPIC_BASE_URL: asRemote(s.simulator.url) };
-    s.host.models = new ModelRegistry(() => ({ environment, baseUrls: {}, overrides: {} }));
+    s.services.models = new ModelRegistry(() => ({ environment, baseUrls: {}, overrides: {} }));
     await s.restart();
     await assert.rejects(s.say("Hello"), /No API key is set.*Set API key.*ANTHROPIC_API_KEY/);
     assert.deepEqual(s.logged("request"), []);
@@ -137,8 +137,9 @@ describe("the loop", () => {
     s.replies.push(slow.reply);
     const turn = s.say("First");
     await until(() => slow.started);
-    for (const text of ["Second", "Never mind", "Third"]) await s.agent.submit({ text });
-    assert.equal(s.agent.withdraw([...s.conversation.queue.keys()][1]).text, "Never mind");
+    for (const text of ["Second", "Never mind", "Third"]) await s.session.enqueue({ text });
+    s.session.withdraw([...s.conversation.queue.keys()][1]);
+    assert.equal(s.returned[0].text, "Never mind");
     slow.release();
     await turn;
     assert.match(s.prompt, /First\nalpha\nSecond\nThird$|First\n\nalpha\nSecond\nThird$/);
@@ -174,10 +175,56 @@ describe("a turn that runs away", () => {
     assert.equal(s.requests.length, 2);
   });
 
+  const UNPRICED = { provider: "dashscope", model: "mystery" };
+
+  it("holds a cap on a model without prices, at a nominal price that it states", async () => {
+    const s = await scene({ settings: { ...UNPRICED, "spending.capUsd": 0.01 } });
+    s.answer = () => ({ allowed: false });
+    s.replies.push(...Array(100).fill(calling("todo", { items: [] })));
+    assert.equal(await s.say("Go"), "paused");
+    assert.ok(s.requests.length < 20, `${s.requests.length} requests`);
+    assert.match(s.logged("notice")[0].text, /no prices for mystery.*nominal \$3 in, \$0\.30 cached and \$15 out/);
+    assert.match(s.questions[0].detail, /cap of \$0\.010, with unpriced tokens at a nominal/);
+    await s.restart();
+    assert.equal(await s.say("More"), "paused");
+    assert.equal(s.logged("notice").filter(({ text }) => text.includes("no prices")).length, 1);
+  });
+
+  it("holds the turn's limit on such a model, for a subagent's requests too", async () => {
+    const s = await scene({ settings: UNPRICED });
+    await s.play(calling("task", { prompt: "Go" }), { text: "Done.", outputTokens: 700_000 });
+    assert.match(s.questions[0].detail, /^This turn has cost \$10\.5\d, with unpriced/);
+  });
+
+  it("keeps a cap that the user raises while it asks", async () => {
+    const s = await scene({ settings: { "spending.capUsd": 0.001 } });
+    s.answer = () => (s.session.setCap(5), { allowed: true });
+    await s.play(calling("todo", { items: [] }));
+    assert.equal(s.questions.length, 1);
+    assert.equal(s.session.status().capUsd, 5);
+  });
+
+  it("asks before it compacts past the cap, and Stop drops a compaction that waits", async () => {
+    const s = await scene();
+    await s.grow(6000);
+    const slow = held({ text: "Slow." });
+    s.replies.push(slow.reply);
+    const turn = s.say("Go");
+    await until(() => slow.started);
+    const compacting = s.say("/compact");
+    await s.session.stop();
+    assert.deepEqual([await turn, await compacting], ["cancelled", "cancelled"]);
+    s.session.setCap(0.001);
+    s.answer = () => ({ allowed: false });
+    await s.say("/compact");
+    assert.equal(s.questions.length, 1);
+    assert.ok(!s.kinds.includes("fork"));
+  });
+
   it("pauses at the conversation's cap, also after a restart, and does no idle work", async () => {
     const s = await scene();
     await s.grow(60_000, 8000);
-    s.conversation.append({ type: "cap", usd: 0.05 });
+    s.session.setCap(0.05);
     await s.restart();
     const sent = s.requests.length;
     await s.idle(2 * 3600_000);

@@ -11,8 +11,8 @@ const toolsOf = ({ raw }) => JSON.stringify(JSON.parse(raw).tools);
 
 async function use(s, mcpServers) {
   s.write({ "mcp.json": JSON.stringify({ mcpServers }) });
-  s.host.mcp.use(await readServers(s.root, "mcp.json", s.root));
-  await s.host.mcp.ready();
+  s.mcp.use(await readServers(s.root, "mcp.json", s.root));
+  await s.mcp.ready();
 }
 
 describe("MCP", () => {
@@ -29,9 +29,7 @@ describe("MCP", () => {
       local: stdio(0, { WHERE: "${workspaceFolder}" }),
       "my web": { url, headers: { "x-team": "blue" } },
     });
-    const webTool = s.host.mcp.tools
-      .map(({ declaration }) => declaration.name)
-      .find((name) => name.includes("web__shout"));
+    const webTool = s.mcp.tools.map(({ declaration }) => declaration.name).find((name) => name.includes("web__shout"));
     assert.equal((await s.play(calling(webTool, { text: "hi" }))).text, "HI");
     const environment = JSON.parse((await s.play(calling("mcp__local__environment", {}))).text);
     assert.deepEqual([environment.WHERE, environment.ANTHROPIC_API_KEY, headers[0]], [s.root, undefined, "blue"]);
@@ -50,7 +48,7 @@ describe("MCP", () => {
       [true, "BACK"],
     );
     await use(s, { two: stdio(301), one: stdio(1) });
-    assert.equal(s.agent.engine.heads.waiting, undefined);
+    assert.equal(s.session.status().waiting, undefined);
     await s.restart();
     await s.say("Again");
     assert.equal(new Set(s.requests.map(toolsOf)).size, 1);
@@ -61,10 +59,10 @@ describe("MCP", () => {
     await s.say("First");
     await use(s, { late: stdio() });
     await s.say("Second");
-    assert.equal(s.agent.engine.heads.waiting, "tools");
-    await s.agent.choose(s.agent.engine.heads.choice);
+    assert.equal(s.session.status().waiting, "tools");
+    await s.session.setModel(s.session.status().choice);
     await s.play(calling("mcp__late__grow", {}));
-    await until(() => s.agent.engine.heads.waiting);
+    await until(() => s.session.status().waiting);
     await use(s, {});
     assert.match((await s.play(calling("mcp__late__shout", { text: "hi" }))).text, /not available/);
     assert.deepEqual(s.labels, ["coldStart", "hit", "rebuild", "hit", "hit", "hit"]);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { coldNoticeOf } from "../../src/presenter/cold-notice.ts";
+import { coldNoticeOf } from "../../src/presenter/headline.ts";
+import { noticeOf } from "../../src/presenter/notices.ts";
 import { held, MINUTE, scene, SUMMARY, windowOf } from "../support/scene.ts";
 import { until } from "../support/until.ts";
 
@@ -19,6 +20,21 @@ describe("the policy", () => {
     assert.ok(numbers.tokens >= 100_000 && numbers.carryUsd > numbers.compactUsd);
     assert.deepEqual(sideRequests(s), ["fork"]);
   });
+
+  for (const status of [404, 500]) {
+    it(`backs off from background summaries that fail with ${status}, and warns once`, async () => {
+      const s = await scene({ settings: { "compaction.trigger": "size", "compaction.size": 20_000 } });
+      s.summaries.push(...Array(200).fill({ error: { status, message: "No.", retryAfter: 0 } }));
+      for (let step = 0; step < 19; step++) {
+        await s.grow(2000);
+        await s.settle();
+      }
+      const tries = s.logged("summaryFailed").map(({ tokens }) => tokens);
+      assert.equal(tries.length, 3);
+      assert.ok(tries[1] >= 1.25 * tries[0] && tries[2] >= 1.25 * tries[1], String(tries));
+      assert.equal(s.conversation.records.map(noticeOf).filter((notice) => notice?.level === "warning").length, 1);
+    });
+  }
 
   it("carries on past the working size where reads are so cheap that compacting would not pay", async () => {
     const s = await grown(130_000, {
@@ -52,7 +68,7 @@ describe("the policy", () => {
     const slow = held(SUMMARY);
     s.summaries.push(slow.reply);
     await s.grow(20_000);
-    assert.ok(s.agent.engine.summariser.running && s.replies.length === 0);
+    assert.ok(s.session.status().summarising && s.replies.length === 0);
     slow.release();
     await s.settle();
     await s.say("Go on");
@@ -74,8 +90,8 @@ describe("the policy", () => {
   it("prunes old output when the cache is cold anyway, unless the user keeps the full context", async () => {
     const s = await grown(60_000, { "compaction.whenIdle": false });
     await s.idle(70 * MINUTE);
-    await s.agent.submit({ text: "Back, in full" });
-    await s.agent.run(true);
+    await s.session.enqueue({ text: "Back, in full" });
+    await s.session.resume(true);
     assert.ok(s.last.bill.prompt > 60_000);
     await s.idle(70 * MINUTE);
     await s.say("Back again");
@@ -99,7 +115,7 @@ describe("idle work", () => {
     const s = await grown(90_000);
     await s.idle(300 * MINUTE);
     await s.restart();
-    const notice = coldNoticeOf(s.agent.engine.sender.forecast(), s.conversation.state.facts, s.settings);
+    const notice = coldNoticeOf(s.session, s.session.forecast());
     assert.match(notice.text, /cache is cold\. Your next message sends the summary: \d\.\dk tokens, about \$0\.0\d+/);
     assert.match(notice.fullContext, /^9\dk tokens, about \$0\.3\d$/);
     await s.say("Back");
@@ -110,8 +126,8 @@ describe("idle work", () => {
   it("keeps the full context on request", async () => {
     const s = await grown(90_000);
     await s.idle(300 * MINUTE);
-    await s.agent.submit({ text: "Back" });
-    await s.agent.run(true);
+    await s.session.enqueue({ text: "Back" });
+    await s.session.resume(true);
     await s.say("And on");
     assert.ok(s.last.bill.prompt > 90_000);
   });
@@ -130,7 +146,7 @@ describe("idle work", () => {
       },
     ],
     ["on a late timer", 90_000, {}, (s) => s.clock.jump(56 * MINUTE)],
-    ["once the conversation is closed", 90_000, {}, (s) => s.agent.close()],
+    ["once the conversation is closed", 90_000, {}, (s) => s.session.close()],
   ]) {
     it(`does nothing ${why}`, async () => {
       const s = await grown(tokens, settings);
@@ -148,8 +164,9 @@ describe("idle work", () => {
   });
 
   for (const [change, make] of Object.entries({
-    rewind: (s) => s.agent.rewind(s.logged("user").at(-1).id),
-    "change of model": (s) => s.agent.choose({ provider: "anthropic", model: "claude-opus-5-6", effort: "default" }),
+    rewind: (s) => s.session.rewind(s.logged("user").at(-1).id),
+    "change of model": (s) =>
+      s.session.setModel({ provider: "anthropic", model: "claude-opus-5-6", effort: "default" }),
   })) {
     for (const state of ["held", "running"]) {
       it(`loses a ${state} summary to a ${change}`, async () => {

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { writeFiles } from "../../simulator/rig.ts";
 import { png, prose } from "../../simulator/samples.ts";
-import { Agent } from "../../src/session/agent.ts";
 import { priceOfSwitch } from "../../src/session/prompt-head.ts";
+import { Session } from "../../src/session/session.ts";
 import { assertExtends } from "../support/audit.ts";
 import { calling, MINUTE, reading, scene } from "../support/scene.ts";
 
@@ -38,8 +38,8 @@ describe("the prefix", () => {
   it("is read however many blocks a step adds", async () => {
     const s = await scene();
     await s.say("First");
-    for (let count = 0; count < 30; count++) await s.agent.submit({ text: `Message ${count}` });
-    await s.agent.run();
+    for (let count = 0; count < 30; count++) await s.session.enqueue({ text: `Message ${count}` });
+    await s.session.resume();
     assert.equal(s.last.bill.read, s.requests[0].bill.prompt);
   });
 
@@ -50,9 +50,8 @@ describe("the prefix", () => {
     await s.restart();
     await s.say("Again");
     assert.equal(bodyOf(s.last).output_config.effort, "low");
-    const { sender, heads } = s.agent.engine;
-    const price = priceOfSwitch(sender.forecast(), sender.forecast().model);
-    await s.agent.choose({ ...heads.choice, effort: "high" });
+    const price = priceOfSwitch(s.session.forecast(), s.session.forecast().model);
+    await s.session.setModel({ ...s.session.status().choice, effort: "high" });
     await s.say("Harder");
     assert.equal(bodyOf(s.last).output_config.effort, "high");
     assert.equal(s.labels.at(-1), "rebuild");
@@ -74,7 +73,7 @@ describe("the prefix", () => {
   it("is untouched by plan mode, which refuses a write when it is called", async () => {
     const s = await scene();
     await s.say("First");
-    s.conversation.append({ type: "mode", mode: "plan" });
+    s.session.setMode("plan");
     const result = await s.play(calling("write", { path: "a.txt", content: "x" }));
     assert.match(result.text, /Plan mode is on/);
     assert.throws(() => s.file("a.txt"));
@@ -123,7 +122,7 @@ describe("the prefix", () => {
     const s = await scene({ settings: { "pruning.imageBudget": 6 } });
     for (let turn = 0; turn < 9; turn++) {
       await s.say("Look", { images: [png(40, 30, turn)] });
-      if (turn === 0) s.conversation.append({ type: "pin", message: s.logged("user")[0].id, pinned: true });
+      if (turn === 0) s.session.pin(s.logged("user")[0].id, true);
     }
     assert.deepEqual(
       s.logged("prune").map(({ images }) => images),
@@ -152,7 +151,7 @@ describe("the prefix", () => {
     const s = await scene({
       files: { "AGENTS.md": "Use tabs.", "CLAUDE.md": "Unread.", "lib/claude.md": "Lib rule.", "lib/a.txt": "a" },
     });
-    writeFiles(s.host.userFolder, { "AGENTS.md": "Be terse." });
+    writeFiles(s.services.userFolder, { "AGENTS.md": "Be terse." });
     await s.say("First");
     assert.match(bodyOf(s.last).system[0].text, /Be terse\.[^]*Use tabs\.$/);
     s.write({ "AGENTS.md": "Use spaces." });
@@ -168,7 +167,7 @@ describe("the prefix", () => {
     await s.say("First");
     assert.match(s.last.raw, /How to release/);
     assert.doesNotMatch(s.last.raw, /Steps to release/);
-    writeFiles(join(s.host.userFolder, "skills"), { "deploy/skill.md": skill("deploy") });
+    writeFiles(join(s.services.userFolder, "skills"), { "deploy/skill.md": skill("deploy") });
     await s.say("/Release 1.2");
     assert.match(s.prompt, /How to deploy[^]*Steps to release\.[^]*\/Release 1\.2/);
     assert.deepEqual(s.labels, ["coldStart", "hit"]);
@@ -176,7 +175,9 @@ describe("the prefix", () => {
 
   it("takes open files and new errors as appended messages", async () => {
     let problems = ["a.ts:1: Cannot find name x"];
-    const s = await scene({ host: { openFiles: () => ["a.ts"], newProblems: async () => problems } });
+    const s = await scene({
+      services: { openFiles: () => ["a.ts"], diagnostics: { sinceChanges: async () => problems } },
+    });
     await s.say("First");
     problems = [];
     await s.say("Second");
@@ -192,7 +193,7 @@ describe("the prefix", () => {
     await s.say("First");
     s.settings["cache.retention"] = "short";
     await s.say("Second");
-    assert.equal(s.agent.engine.heads.waiting, "settings");
+    assert.equal(s.session.status().waiting, "settings");
     assert.match(s.last.raw, /"ttl":"1h"/);
     await s.idle(61 * MINUTE);
     await s.say("Third");
@@ -202,11 +203,10 @@ describe("the prefix", () => {
   it("is shared by a branch, which starts warm and owes nothing for its parent", async () => {
     const s = await scene();
     await s.say(prose(8000), { images: [png(8, 8)] });
-    const branch = new Agent(await s.store.branch(s.conversation), s.host);
-    await branch.submit({ text: "Another way" });
-    await branch.run();
+    const branch = new Session(await s.store.branch(s.conversation), s.host);
+    await branch.send({ text: "Another way" });
     await branch.close();
     assert.equal(s.last.bill.read, s.requests[0].bill.prompt);
-    assert.ok(Math.abs(branch.conversation.spentUsd - s.last.usd) < 1e-9);
+    assert.ok(Math.abs(branch.log.spentUsd - s.last.usd) < 1e-9);
   });
 });

@@ -1,14 +1,19 @@
 import assert from "node:assert/strict";
+import * as z from "zod";
 import { png, prose } from "../../simulator/samples.ts";
-import { checkCache, checkPriceUsd } from "../../src/session/check-cache.ts";
-import { noticeOf } from "../../src/presenter/notices.ts";
 import { totalsOf } from "../../src/cache/totals.ts";
 import { openSubagentLog } from "../../src/log/store.ts";
+import { noticeOf } from "../../src/presenter/notices.ts";
 import catalogue from "../../src/providers/catalogue.json" with { type: "json" };
-import { ModelRegistry } from "../../src/providers/registry.ts";
-import { presetOf, PROVIDERS } from "../../src/providers/presets.ts";
+import { describeModel } from "../../src/providers/catalogue.ts";
 import { modelFacts } from "../../src/providers/model.ts";
+import { presetOf, PROVIDERS } from "../../src/providers/presets.ts";
+import { ModelRegistry } from "../../src/providers/registry.ts";
 import { Sender } from "../../src/request/sender.ts";
+import { checkCache, checkPriceUsd } from "../../src/session/check-cache.ts";
+import { McpHub } from "../../src/tools/mcp/hub.ts";
+import { ToolRegistry } from "../../src/tools/registry.ts";
+import { defineTool } from "../../src/tools/tool.ts";
 import { assertClose } from "../support/audit.ts";
 import { scene, SUMMARY } from "../support/scene.ts";
 import { serve } from "../support/serve.ts";
@@ -24,7 +29,7 @@ async function grown(provider, model, settings = {}, options = {}) {
 describe("OpenAI", () => {
   it("gets the system prompt as the first developer message, and one cache key for chat and fork", async () => {
     const s = await grown("openai", "gpt-5.6-terra");
-    await s.agent.compact();
+    await s.session.compact();
     const [chat, fork] = s.requests.slice(-2).map(bodyOf);
     assert.deepEqual([chat.input[0].role, chat.instructions, chat.store], ["developer", undefined, false]);
     assert.deepEqual([chat.prompt_cache_key, fork.prompt_cache_key], [s.conversation.id, s.conversation.id]);
@@ -41,7 +46,7 @@ describe("OpenAI", () => {
     const child = await openSubagentLog(s.conversation, `${"x".repeat(60)}7`, false);
     child.append({ type: "setup", setup: s.conversation.head, cause: "start" });
     child.append({ type: "user", input: { text: "Hi", attachments: [], images: [] } });
-    const sender = new Sender(child, s.host.models);
+    const sender = new Sender(child, s.services.models);
     await sender.send({ kind: "chat", forecast: sender.forecast() }, { signal: new AbortController().signal });
     await child.close();
     assert.match(bodyOf(s.last).prompt_cache_key, /^.{63}7$/);
@@ -77,7 +82,7 @@ describe("compatible servers", () => {
       s.logged("notice").map(({ text }) => /Cache reads have not grown/.test(text)),
       [true],
     );
-    const report = await checkCache(s.host, s.agent.engine.heads.choice, new AbortController().signal);
+    const report = await checkCache(s.services, s.session.status().choice, new AbortController().signal);
     assert.match(report, /Make the gateway pass `cache_control` on[^]*did not recall/);
   });
 
@@ -131,7 +136,7 @@ describe("server-side compaction", () => {
 
     it(`on ${provider} reads the cache, and its block comes before the checkpoint`, async () => {
       const s = await start();
-      await s.agent.compact();
+      await s.session.compact();
       assert.deepEqual([s.last.kind, s.last.bill.read], ["server", s.requests.at(-2).bill.prompt]);
       await s.restart();
       await s.say("Go on");
@@ -146,10 +151,10 @@ describe("server-side compaction", () => {
     it(`on ${provider} has the same fallback and the same gate`, async () => {
       const s = await start();
       s.summaries.push({ stop: "length" }, SUMMARY);
-      await s.agent.compact();
+      await s.session.compact();
       await s.grow(6000);
       s.clock.jump(59 * 60_000);
-      await s.agent.compact();
+      await s.session.compact();
       assert.deepEqual(
         s.kinds.filter((kind) => kind !== "chat"),
         ["server", "standalone", "standalone"],
@@ -158,8 +163,8 @@ describe("server-side compaction", () => {
 
     it(`on ${provider} gives way to the history for a model that cannot read it`, async () => {
       const s = await start();
-      await s.agent.compact();
-      await s.agent.choose({ provider: "gemini", model: "gemini-4-neon", effort: "default" });
+      await s.session.compact();
+      await s.session.setModel({ provider: "gemini", model: "gemini-4-neon", effort: "default" });
       await s.say("Go on");
       assert.match(s.prompt, /filler\/1\.txt\n\w/);
     });
@@ -170,9 +175,9 @@ describe("models", () => {
   it("without vision get the same placeholder in chat and fork", async () => {
     const s = await scene({ settings: { models: { "deepseek-flash": { images: false } } } });
     await s.say(prose(9000), { images: [png(30, 20)] });
-    await s.agent.choose({ provider: "deepseek", model: "deepseek-flash", effort: "default" });
+    await s.session.setModel({ provider: "deepseek", model: "deepseek-flash", effort: "default" });
     await s.say("And now?");
-    await s.agent.compact();
+    await s.session.compact();
     for (const { raw } of s.requests.slice(1)) assert.match(raw, /\[Image, 30x20: not shown to a model without vision/);
     assert.deepEqual(s.labels, ["coldStart", "rebuild", "fork"]);
   });
@@ -184,9 +189,45 @@ describe("models", () => {
 
   it("cost no more in the cache check than was said beforehand", async () => {
     const s = await scene();
-    const { choice } = s.agent.engine.heads;
-    await checkCache(s.host, choice, new AbortController().signal);
-    const said = checkPriceUsd(s.host.models.describe(choice));
+    const { choice } = s.session.status();
+    await checkCache(s.services, choice, new AbortController().signal);
+    const said = checkPriceUsd(s.services.models.describe(choice));
     assert.ok(s.simulator.usd <= said && said < 0.05, `${s.simulator.usd} against ${said}`);
+  });
+});
+
+describe("a host", () => {
+  it("can add a provider and a tool of its own", async () => {
+    const greet = defineTool({
+      name: "greet",
+      kind: "external",
+      label: "Greet",
+      subject: ({ whom }) => whom,
+      description: "Greet somebody.",
+      schema: z.object({ whom: z.string() }),
+      run: ({ whom }) => ({ text: `Hello, ${whom}.` }),
+    });
+    const s = await scene({ services: { tools: new ToolRegistry(new McpHub({}, assert.fail), [greet]) } });
+    const exchange = async ({ request: { messages, head }, reply }) => {
+      const { role, text } = messages.at(-1);
+      const greeting = { type: "call", id: "c", name: head.tools.at(-1).name, args: '{"whom":"you"}' };
+      Object.assign(reply, {
+        began: true,
+        stop: "end",
+        blocks: [role === "result" ? { type: "text", text } : greeting],
+      });
+    };
+    s.services.models.add({
+      id: "own",
+      label: "Own",
+      open: async () => ({ exchange }),
+      describe: (id) => ({ ...describeModel("vllm", id), provider: "own" }),
+      listModels: async () => ["echo"],
+    });
+    await s.session.setModel({ provider: "own", model: "echo", effort: "default" });
+    await s.say("Go");
+    const [asked, answered] = s.logged("assistant").map(({ blocks }) => blocks[0]);
+    assert.equal(answered.text, "Hello, you.");
+    assert.deepEqual(s.services.tools.describe(asked), { kind: "external", label: "Greet", subject: "you" });
   });
 });

@@ -105,18 +105,18 @@ async function play({ choice, settings, summaries, actions }) {
   let [count, stopsAtDelta] = [0, false];
   const submit = async (images = []) => {
     const text = `Message ${++count}.`;
-    await s.agent.submit({ text, images });
+    await s.session.enqueue({ text, images });
     typed.push(text);
   };
   afterTest(s.clock.fireShorterThan(45_000).stop);
   s.onEvent = ({ type }) => {
-    if (type === "delta" && stopsAtDelta) sideEffects.push(s.agent.stop());
+    if (type === "streamed" && stopsAtDelta) sideEffects.push(s.session.stop());
   };
   const scripted =
     ({ reply, user }) =>
     async () => {
       if (user === "steers") await submit();
-      if (user === "stops") sideEffects.push(s.agent.stop());
+      if (user === "stops") sideEffects.push(s.session.stop());
       stopsAtDelta = user === "stops mid-stream";
       return reply;
     };
@@ -125,20 +125,20 @@ async function play({ choice, settings, summaries, actions }) {
     async say({ steps, image }) {
       s.replies.splice(0, Infinity, ...steps.map(scripted));
       await submit(image ? [png(1280, 840)] : []);
-      await s.agent.run();
+      await s.session.resume();
     },
-    continue: () => s.agent.run(),
-    compact: () => s.agent.compact(),
+    continue: () => s.session.resume(),
+    compact: () => s.session.compact(),
     restart: () => s.restart(),
-    undo: () => s.agent.undoCompaction(),
-    switch: ({ choice, effort }) => s.agent.choose({ ...choice, effort }),
+    undo: () => s.session.undoCompaction(),
+    switch: ({ choice, effort }) => s.session.setModel({ ...choice, effort }),
     idle: ({ minutes }) => s.idle(minutes * MINUTE),
     sleep: ({ minutes }) => s.clock.jump(minutes * MINUTE),
     async rewind({ to }) {
-      const messages = s.conversation.state.facts.userMessages;
+      const messages = s.conversation.state.work.userMessages;
       if (messages.length === 0) return;
       const gone = messages.slice(to % messages.length);
-      await s.agent.rewind(gone[0].id);
+      await s.session.rewind(gone[0].id);
       for (const { input } of gone) typed.splice(typed.indexOf(input.text), 1);
     },
   };
@@ -152,7 +152,7 @@ async function play({ choice, settings, summaries, actions }) {
   s.replies.length = s.summaries.length = 0;
   await s.restart();
   await submit();
-  assert.equal(await s.agent.run(), "end");
+  assert.equal(await s.session.resume(), "end");
   await s.settle();
 
   const last = s.requests.findLast(({ kind }) => kind === "chat");

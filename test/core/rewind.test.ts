@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { planRestore, restore } from "../../src/session/restore.ts";
-import { calling, editing, running, scene } from "../support/scene.ts";
+import { png } from "../../simulator/samples.ts";
+import { acceptingDoubts } from "../support/rewinding.ts";
+import { calling, editing, held, scene } from "../support/scene.ts";
+import { until } from "../support/until.ts";
 
 const lastMessage = (s) => s.logged("user").at(-1).id;
 
@@ -14,7 +13,8 @@ describe("rewind", () => {
     await s.grow(6000);
     const before = s.last;
     await s.say("A wrong turn");
-    assert.equal((await s.agent.rewind(lastMessage(s))).text, "A wrong turn");
+    await s.session.rewind(lastMessage(s));
+    assert.equal(s.returned[0].text, "A wrong turn");
     await s.say("A better one");
     assert.equal(s.last.bill.read, before.bill.prompt);
     assert.doesNotMatch(s.prompt, /wrong turn/);
@@ -25,10 +25,10 @@ describe("rewind", () => {
     await s.grow(6000);
     await s.say("The password is swordfish");
     const rewound = lastMessage(s);
-    await s.agent.compact();
-    await s.agent.rewind(rewound);
+    await s.session.compact();
+    await s.session.rewind(rewound);
     await s.play(calling("recall", { query: "password is" }), calling("recall", { address: rewound }));
-    await s.agent.compact();
+    await s.session.compact();
     await s.say("Go on");
     assert.deepEqual(
       s
@@ -39,64 +39,124 @@ describe("rewind", () => {
     );
     assert.doesNotMatch(s.last.raw, /swordfish/);
   });
+});
 
-  it("restores what edits and commands changed, and leaves git's index and history alone", async () => {
-    const binary = Buffer.of(0, 255, 13, 10);
-    const s = await scene({
-      files: { "a.txt": "one\r\n", "b.bin": binary, "c.txt": "c", "mine.txt": "x" },
-      host: { watchesCommands: true },
+describe("/rewind", () => {
+  const said = (s) => s.conversation.state.work.userMessages.map(({ input }) => input.text);
+
+  it("takes back the last turn, or the last N, with what steered them", async () => {
+    const s = await scene();
+    for (const text of ["One", "Two"]) await s.say(text);
+    s.replies.push(async () => (await s.session.enqueue({ text: "Steering" }), calling("todo", { items: [] })));
+    await s.say("Three");
+    await s.say("/rewind");
+    assert.deepEqual(said(s), ["One", "Two"]);
+    await s.say(" /REWIND  2 ");
+    assert.deepEqual(said(s), []);
+    assert.deepEqual(
+      s.returned.map(({ text }) => text),
+      ["Three", "One"],
+    );
+  });
+
+  for (const [argument, message] of [
+    ["0", /number of turns from 1.*not "0"/],
+    ["-1", /not "-1"/],
+    ["1.5", /not "1\.5"/],
+    ["two", /not "two"/],
+    ["2", /has only 1 turn\./],
+    ["undo", /no rewind to undo/],
+  ]) {
+    it(`${argument} is refused with the cause, and nothing is lost`, async () => {
+      const s = await scene();
+      await s.say("One");
+      await assert.rejects(s.say(`/rewind ${argument}`), message);
+      assert.deepEqual(said(s), ["One"]);
     });
-    const git = (...args) =>
-      execFileSync("git", ["-c", "user.name=A", "-c", "user.email=a@example.com", ...args], {
-        cwd: s.root,
-        encoding: "utf8",
-      });
-    git("init", "-q");
-    git("add", "a.txt", "b.bin");
-    git("commit", "-qm", "First");
-    git("add", "c.txt");
-    const gitState = () => [s.file(".git/index", "hex"), git("for-each-ref"), git("count-objects")];
-    const before = gitState();
-    await s.play(
-      editing("a.txt", "one", "two"),
-      running("echo three >> a.txt; rm b.bin; echo new > 'new file.txt'; echo d > c.txt"),
-    );
-    s.write({ "mine.txt": "y" });
-    const plan = await planRestore(s.conversation, s.host.files, lastMessage(s));
-    assert.ok(plan.length === 4 && plan.every(({ overwritesUser }) => !overwritesUser));
-    await restore(s.conversation, s.host.files, plan);
-    assert.deepEqual(
-      [s.file("a.txt"), s.file("b.bin", null), s.file("c.txt"), s.file("mine.txt")],
-      ["one\r\n", binary, "c", "y"],
-    );
-    assert.throws(() => s.file("new file.txt"));
-    assert.deepEqual(gitState(), before);
-    await s.say("Again");
-    assert.match(s.prompt, /put these files back to an earlier version:\n.*a\.txt/);
+  }
+
+  it("does nothing if the user says no, and can take the conversation or the files alone", async () => {
+    const s = await scene({ files: { "a.txt": "one" } });
+    await s.play(editing("a.txt", "one", "two"));
+    const outcome = async (choose) => {
+      s.choose = choose;
+      await s.say("/rewind");
+      return [s.file("a.txt"), said(s).length];
+    };
+    assert.deepEqual(await outcome(() => undefined), ["two", 1]);
+    assert.deepEqual(await outcome(({ sure }) => ({ conversation: false, paths: [sure[0].path] })), ["one", 1]);
+    await s.play(editing("a.txt", "one", "three"));
+    assert.match(s.prompt, /put these files back to an earlier version:\na\.txt/);
     assert.equal(s.labels.at(-1), "hit");
+    assert.deepEqual(await outcome(() => ({ conversation: true, paths: [] })), ["three", 1]);
   });
 
-  it("looks over the workspace only for a command that can change it, and then sees every change", async () => {
-    const s = await scene({ files: { "a.txt": "a" }, host: { watchesCommands: true } });
-    const changedBy = async (command) => (await s.play(running(command))).changes?.map(({ path }) => basename(path));
-    assert.equal(await changedBy("cat a.txt | wc -c && ls"), undefined);
-    assert.equal(existsSync(join(dirname(s.conversation.path), "snapshots-0")), false);
-    assert.equal(await changedBy("true"), undefined);
-    assert.deepEqual(await changedBy("cat a.txt > b.txt"), ["b.txt"]);
-    assert.deepEqual(await changedBy("echo $(rm a.txt)"), ["a.txt"]);
-    assert.deepEqual(await changedBy("ls | tee b.txt"), ["b.txt"]);
+  it("undo brings the conversation back, warm, also after a restart and over later turns", async () => {
+    const s = await scene();
+    await s.grow(6000);
+    await s.say("A good turn");
+    const before = s.last;
+    await s.say("/rewind 2");
+    await s.say("A worse one");
+    await s.restart();
+    await s.say("/rewind undo");
+    assert.equal(s.offers[0].turns, 1);
+    await s.say("Next");
+    assert.deepEqual(said(s), ["Go on.", "A good turn", "Next"]);
+    assert.equal(s.last.bill.read, before.bill.prompt);
   });
 
-  it("knows when restoring would overwrite the user's own edits, later or in between", async () => {
-    const s = await scene({ files: { "a.txt": "a", "b.txt": "b", "c.txt": "c" } });
-    await s.play(editing("a.txt", "a", "a1"), editing("b.txt", "b", "b1"), editing("c.txt", "c", "c1"));
-    const message = lastMessage(s);
-    s.write({ "a.txt": "a1 mine", "b.txt": "b1 mine" });
-    await s.play(editing("b.txt", "b1", "b2"));
-    const plan = await planRestore(s.conversation, s.host.files, message);
+  it("undo goes back through several rewinds, the last first", async () => {
+    const s = await scene({ files: { "a.txt": "0" } });
+    for (const turn of [1, 2]) await s.play(editing("a.txt", String(turn - 1), String(turn)));
+    const states = [];
+    for (const command of ["/rewind", "/rewind", "/rewind undo", "/rewind undo", "/rewind 2"]) {
+      await s.say(command);
+      states.push(`${s.file("a.txt")} ${said(s).length}`);
+    }
+    assert.deepEqual(states, ["1 1", "0 0", "1 1", "2 2", "0 0"]);
+  });
+
+  it("is refused while Simmer works", async () => {
+    const s = await scene();
+    await s.say("One");
+    const slow = held({ text: "Slow." });
+    s.replies.push(slow.reply);
+    const turn = s.say("Two");
+    await until(() => slow.started);
+    await assert.rejects(s.say("/rewind"), /Simmer is working/);
+    slow.release();
+    await turn;
+  });
+});
+
+describe("edit and resend", () => {
+  it("sends what the new text mentions, and keeps what the user attached", async () => {
+    const s = await scene({ files: { a: "alpha", b: "beta", "a.png": png(4, 4) } });
+    await s.say("read @a @a.png", { attachments: [{ label: "c:1", text: "selected" }], images: [png(8, 8)] });
+    await s.session.resend(lastMessage(s), "read @b");
+    const { attachments, images } = s.logged("user").at(-1).input;
     assert.deepEqual(
-      plan.map(({ overwritesUser }) => overwritesUser),
-      [true, true, false],
+      attachments.map(({ text }) => text),
+      ["selected", "beta"],
+    );
+    assert.deepEqual(
+      images.map(({ width }) => width),
+      [8],
+    );
+    assert.doesNotMatch(s.last.raw, /alpha/);
+  });
+
+  it("returns the new text if the user backs out, or if it is refused", async () => {
+    const s = await scene({ files: { a: "alpha" } });
+    await s.play(editing("a", "alpha", "beta"));
+    s.choose = () => undefined;
+    await s.session.resend(lastMessage(s), "Second thoughts");
+    s.choose = acceptingDoubts;
+    await assert.rejects(s.session.resend(lastMessage(s), "x".repeat(1_000_001)), /1000001 bytes/);
+    assert.deepEqual(
+      s.returned.map(({ text }) => text.length),
+      [15, 1_000_001],
     );
   });
 });

@@ -16,7 +16,7 @@ function isAlive(pid) {
 describe("shell", () => {
   it("shows output while it runs, and gives both streams and the exit code", async () => {
     const s = await scene();
-    s.onEvent = ({ type, text }) => type === "output" && text.includes("early") && s.write({ seen: "" });
+    s.onEvent = ({ type, text }) => type === "printed" && text.includes("early") && s.write({ seen: "" });
     const result = await s.play(
       running("echo early; until [ -e seen ]; do sleep 0.01; done; printf '\\033[31mlate\\033[0m' >&2; exit 3"),
     );
@@ -41,10 +41,10 @@ describe("shell", () => {
   it("returns with the output so far from a server that never exits, and Stop ends its process tree", async () => {
     const s = await scene();
     s.replies.push(running("sleep 999 & echo ready $!; wait"));
-    s.onEvent = ({ type }) => type === "output" && setImmediate(() => s.clock.pass(121_000));
+    s.onEvent = ({ type }) => type === "printed" && setImmediate(() => s.clock.pass(121_000));
     const [, pid] = /^ready (\d+)\n\[Still running as job 1\.\]$/.exec((await s.play()).text);
     assert.ok(isAlive(pid));
-    await s.agent.stop();
+    await s.session.stop();
     await until(() => !isAlive(pid));
   });
 
@@ -60,7 +60,7 @@ describe("shell", () => {
   });
 
   it("says so when the shell does not start", async () => {
-    const s = await scene({ host: { shell: "/no/such/shell" } });
+    const s = await scene({ services: { shell: "/no/such/shell" } });
     assert.match((await s.play(running("ls"))).text, /The shell did not start/);
   });
 

@@ -25,7 +25,7 @@ describe("what the model sees", () => {
   it("after a change of mode", async () => {
     const s = await scene({ files });
     await s.say("Hello");
-    s.conversation.append({ type: "mode", mode: "plan" });
+    s.session.setMode("plan");
     await s.play(editing("cart.js", "1", "2"));
     assertSnapshot("mode-change", s, { "In Ask": s.requests[0], "In Plan": s.last });
   });
@@ -34,7 +34,7 @@ describe("what the model sees", () => {
     const s = await scene({ files: { ...files, "long.txt": prose(9000) } });
     await s.play(reading("long.txt"));
     const before = s.last;
-    await s.agent.compact("the total");
+    await s.session.compact("the total");
     assertSnapshot("fork", s, { "The last request": before, "Its fork": s.last });
   });
 

@@ -141,8 +141,8 @@ describe("usage", () => {
   it("adds up to a total that neither a compaction, a rewind nor a restart lowers", async () => {
     const s = await scene();
     await s.grow(20_000);
-    await s.agent.compact();
-    await s.agent.rewind(s.logged("user")[0].id);
+    await s.session.compact();
+    await s.session.rewind(s.logged("user")[0].id);
     await s.restart();
     assertClose(s.conversation.spentUsd, s.simulator.usd);
     assertClose(totalsOf(s.ledger).spentUsd, s.simulator.usd);

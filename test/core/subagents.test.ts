@@ -52,7 +52,7 @@ describe("a subagent", () => {
   ]) {
     it(`obeys the parent's mode, ${mode}, and not the setting`, async () => {
       const s = await scene({ files: { "a.txt": "one" }, settings: { mode: mode === "ask" ? "acceptEdits" : "ask" } });
-      s.conversation.append({ type: "mode", mode });
+      s.session.setMode(mode);
       await s.play(calling("task", { prompt: "Go" }), editing("a.txt", "one", "two"), { text: "Tried." });
       assert.equal(s.file("a.txt"), text);
       assert.deepEqual(
@@ -64,14 +64,31 @@ describe("a subagent", () => {
 
   it("cannot start another, and reports the files that it changed", async () => {
     const s = await scene({ files: { "a.txt": "one" } });
-    const result = await s.play(
+    await s.play(
       calling("task", { prompt: "Go" }),
       calling("task", { prompt: "Deeper" }),
       editing("a.txt", "one", "two"),
       { text: "Changed." },
     );
     assert.match(s.subagentLogs[0], /A subagent cannot start another/);
-    assert.deepEqual([s.questions[0].title, result.changes.length], ["Subagent: Edit a.txt", 1]);
+    assert.deepEqual([s.questions[0].title, s.session.changedFiles().length], ["Subagent: Edit a.txt", 1]);
+  });
+
+  it("that is forked from a large parent buys no summary, and stores only its own records", async () => {
+    const s = await scene({ settings: { "compaction.trigger": "limit" }, files: { "a.txt": "alpha" } });
+    await s.grow(40_000, 8000);
+    const forks = { calls: Array(3).fill(call("task", { prompt: "Look", fork: true })) };
+    const subagent = ({ blocks }) => (blocks.at(-1).type === "result" ? { text: "Seen." } : reading("a.txt"));
+    const lowerThreshold = () => (
+      Object.assign(s.settings, { "compaction.trigger": "size", "compaction.size": 30_000 }),
+      forks
+    );
+    await s.play(lowerThreshold, ...Array(6).fill(subagent));
+    assert.equal(s.subagentLogs.length, 3);
+    for (const log of s.subagentLogs) {
+      assert.doesNotMatch(log, /"kind":"(fork|standalone)"/);
+      assert.ok(log.length < 5000, `${log.length} bytes`);
+    }
   });
 
   it("runs three at a time, and Stop ends them all", async () => {
@@ -83,7 +100,7 @@ describe("a subagent", () => {
     const turn = s.say("Go");
     await until(() => s.requests.length === 4);
     await sleep(100);
-    await s.agent.stop();
+    await s.session.stop();
     assert.deepEqual([await turn, s.requests.length, s.logged("result").length], ["cancelled", 4, 5]);
   });
 });

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { storeFolderOf } from "../../scripts/editor/stored.ts";
+import { writeFiles } from "../../simulator/rig.ts";
 import { png, prose } from "../../simulator/samples.ts";
 import { editorSuite } from "../support/editor.ts";
 import { calling, editing, held, reading, running } from "../support/scene.ts";
@@ -136,14 +137,57 @@ describe("a day's work in the editor", function () {
     await e.chat.getByText("3 files changed").click();
   });
 
-  it("rewinds conversation and files, and asks before it overwrites the user's edit", async () => {
+  it("lists a rewind's files first, and overwrites the user's edit only if it is ticked", async () => {
     writeFileSync(join(e.profile.root, "notes.txt"), "second, and mine\n");
     await (await hoverOver("Do it")).getByRole("button", { name: "Rewind to here" }).click();
-    await e.workbench.pick("Conversation and files");
-    assert.match(await e.workbench.confirm("Overwrite"), /notes\.txt/);
+    assert.equal(await e.chat.getByRole("checkbox", { name: "made.txt delete" }).isChecked(), true);
+    const contested = e.chat
+      .getByRole("group", { name: /^Changed by you/ })
+      .getByRole("checkbox", { name: "notes.txt" });
+    assert.equal(await contested.isChecked(), false);
+    await contested.check();
+    await e.button("Rewind with 2 files").click();
     await until(async () => (await e.input.inputValue()) === "Do it");
     assert.deepEqual([e.file("notes.txt"), existsSync(join(e.profile.root, "made.txt"))], ["first\n", false]);
     await e.chat.locator(".user.rewound").waitFor();
+  });
+
+  it("undoes the rewind, the overwritten edit included", async () => {
+    await e.button("Undo the rewind").click();
+    await e.button("Undo with 2 files").click();
+    await e.chat.locator(".user.rewound").waitFor({ state: "detached" });
+    assert.equal(e.file("notes.txt"), "second, and mine\n");
+    assert.equal(await e.input.inputValue(), "");
+  });
+
+  it("rewinds by /rewind, leaves what the user saved here during a command, and asks about the rest", async () => {
+    await e.openFile("notes.txt");
+    const ended = await e.begin("Build it", running("touch built.txt; until [ -e ../go ]; do sleep 0.05; done"));
+    await e.button("Allow").click();
+    await until(() => existsSync(join(e.profile.root, "built.txt")));
+    await e.page.locator('.monaco-editor[data-uri$="notes.txt"] .view-line', { hasText: "mine" }).last().click();
+    await e.page.keyboard.press("Control+End");
+    await e.page.keyboard.type("My paragraph.");
+    await e.page.keyboard.press("Control+S");
+    await until(() => e.file("notes.txt").includes("My paragraph."));
+    writeFiles(e.profile.folder, { "shop/elsewhere.txt": "From another program.", go: "" });
+    await ended();
+
+    await e.input.fill("/rewind 1");
+    await e.input.press("Enter");
+    const card = e.chat.getByRole("group", { name: "Rewind 1 turn?" });
+    assert.match(
+      await card.innerText(),
+      /cannot tell[^]*built\.txt[^]*elsewhere\.txt[^]*Left as they are\s+notes\.txt/,
+    );
+    await card.getByRole("checkbox", { name: "built.txt delete" }).check();
+    await e.button("Rewind with 1 file").click();
+    await e.chat.getByText("Put back 1 file. Left 2 files alone.").waitFor();
+    assert.match(e.file("notes.txt"), /My paragraph\./);
+    assert.deepEqual(
+      ["built.txt", "elsewhere.txt"].map((name) => existsSync(join(e.profile.root, name))),
+      [false, true],
+    );
   });
 
   it("runs a skill, edits and resends a message, and pins one", async () => {
@@ -175,7 +219,7 @@ describe("a day's work in the editor", function () {
     await until(async () => (await e.input.inputValue()) === "Never mind this");
     slow.release();
     await ended();
-    assert.match(text(), /first\nAlso check the dates$/);
+    assert.match(text(), /My paragraph\.\nAlso check the dates$/);
     assert.doesNotMatch(text(), /Never mind/);
   });
 

@@ -52,7 +52,8 @@ describe("in the extension host", () => {
       outfile: BUNDLE,
       bundle: true,
       platform: "node",
-      packages: "external",
+      external: ["vscode", "mocha"],
+      mainFields: ["module", "main"],
       logLevel: "error",
     });
     const profile = new Profile({});

@@ -23,12 +23,12 @@ describe("the cache panel", function () {
         await s.say("The eventful one");
         await s.grow(20_000);
         await s.idle(9 * MINUTE);
-        await s.agent.compact();
+        await s.session.compact();
         await s.say("After the summary");
         await s.grow(60_000, 1000);
         s.clock.jump(74 * MINUTE);
-        await s.agent.submit({ text: "After lunch" });
-        await s.agent.run(true);
+        await s.session.enqueue({ text: "After lunch" });
+        await s.session.resume(true);
         await s.idle(60 * MINUTE);
       });
       await record(profile, {}, async (s) => {

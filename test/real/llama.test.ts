@@ -71,14 +71,14 @@ for (const [provider, endpoint] of [
       await s.say("Second");
       await s.restart();
       await s.say("Third");
-      assert.equal(await s.agent.compact(), "written");
-      assert.equal(s.agent.engine.sender.forecast().model.window, WINDOW);
+      assert.equal(await s.session.compact(), "written");
+      assert.equal(s.session.forecast().model.window, WINDOW);
       assertEachReadsTheLast(s, ["chat", "chat", "chat", "fork"]);
     });
 
     it("reuses it across real tool calls", async () => {
       const s = await onLlama(provider, '<tool_call>\n{"name": "read", "arguments": {"path": "a.txt"}}\n</tool_call>');
-      s.conversation.onRecord(() => s.logged("result").length === 3 && void s.agent.stop());
+      s.conversation.onRecord(() => s.logged("result").length === 3 && void s.session.stop());
       await s.say("Read it");
       assert.deepEqual(
         s.logged("result").map(({ text }) => text),

@@ -13,6 +13,7 @@ export const call = (name, input) => ({ name, input });
 export const calling = (name, input) => ({ calls: [call(name, input)] });
 export const reading = (path) => calling("read", { path });
 export const running = (command, more = {}) => calling("shell", { command, ...more });
+export const writing = (path, content) => calling("write", { path, content });
 export const editing = (path, old_text, new_text) => calling("edit", { path, old_text, new_text });
 
 /** Plays queued replies, and after them a plain one. A reply may be a function of the request. */
@@ -37,12 +38,19 @@ export class Scene extends Rig {
   replies;
   summaries;
   earlierResponses = new Set();
+  /** Messages that were given back to the user. */
+  returned = [];
   private filled = 0;
 
   constructor(options: Partial<RigOptions>) {
     const { script, ...queues } = queuedScript();
     super({ script, ...options });
     Object.assign(this, queues);
+  }
+
+  protected attach(conversation) {
+    super.attach(conversation);
+    this.session.on(({ type, message }) => type === "messageReturned" && this.returned.push(message));
   }
 
   get requests() {

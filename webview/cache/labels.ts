@@ -1,7 +1,7 @@
 import type { Entry } from "../../src/cache/ledger.ts";
-import { dollars, PARTS, type Part } from "../../src/cache/prices.ts";
+import { dollars } from "../../src/cache/prices.ts";
 import type { Label } from "../../src/cache/verdict.ts";
-import { promptTokens } from "../../src/log/billing.ts";
+import { PARTS, promptTokens, type Part } from "../../src/log/billing.ts";
 
 export type Unit = "tokens" | "dollars";
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { Entry } from "../../src/cache/ledger.ts";
-import { PARTS } from "../../src/cache/prices.ts";
+import { PARTS } from "../../src/log/billing.ts";
 import { formatDuration, formatPercent, formatUsd } from "../../src/util/format.ts";
 import { amountOf, followsGap, hitRateOf, LABEL_NAMES, partNames } from "./labels.ts";
 import { Key } from "./marks.tsx";

@@ -5,17 +5,18 @@ import { post } from "../shared/host.ts";
 
 const ICONS = { created: "diff-added", changed: "diff-modified", deleted: "diff-removed" };
 
-/** With a record, a click shows what that call changed; without, all that the conversation has. */
-export function ChangedFiles({ files, record }: { files: ChangedFile[]; record?: number }): JSX.Element {
+/** A click shows the change, or with `live`, the file as it is now against its first version. */
+export function ChangedFiles({ files, live = false }: { files: ChangedFile[]; live?: boolean }): JSX.Element {
   return (
     <ul class="plain">
-      {files.map(({ path, name, kind }) => (
+      {files.map(({ path, name, kind, before, after }) => (
         <li key={path}>
           <button
             class="quiet"
             title={`${name}, ${kind}. Show the difference`}
+            disabled={!before && !after}
             onClick={() => {
-              post({ type: "showChange", path, record });
+              post({ type: "showChange", path, before, after, live });
             }}
           >
             <Icon name={ICONS[kind]} />

@@ -5,6 +5,7 @@ import type { ChatStatus } from "../../src/presenter/chat-protocol.ts";
 import { Icon } from "../shared/controls.tsx";
 import { Progress } from "./progress.tsx";
 import { QuestionCard } from "./question.tsx";
+import { RewindQuestion } from "./rewind.tsx";
 import { StreamingReply } from "./rows/reply.tsx";
 import { TranscriptRow } from "./rows/row.tsx";
 import { following, jumpToLatest, PAGE_ROWS, requestPage, revealed, rows, totalRows, windowEnd } from "./state.ts";
@@ -76,15 +77,19 @@ export function Messages({ status }: { status: ChatStatus }): JSX.Element {
             Show later messages
           </button>
         )}
-        {status.questions.map((question) => (
-          <QuestionCard key={question.id} question={question} />
-        ))}
+        {status.questions.map((question) =>
+          question.kind === "rewind" ? (
+            <RewindQuestion key={question.id} question={question} />
+          ) : (
+            <QuestionCard key={question.id} question={question} />
+          ),
+        )}
         <Progress status={status} />
       </div>
       {!following.value && (
         <button class="latest line" onClick={jumpToLatest}>
           <Icon name="arrow-down" />
-          {status.questions.length > 0 ? "Approval needed" : "Latest"}
+          {status.questions.length > 0 ? "Answer needed" : "Latest"}
         </button>
       )}
     </main>

@@ -6,6 +6,7 @@ import { runCommand } from "../shared/host.ts";
 function textOf({ retry, activity, summarising, questions }: ChatStatus): string | undefined {
   if (retry ?? questions.length > 0) return retry;
   if (activity === "compaction") return "Compacting…";
+  if (activity === "rewind") return "Rewinding…";
   if (summarising) return activity ? "Working, and writing a summary…" : "Writing a summary in the background…";
   return activity && "Working…";
 }

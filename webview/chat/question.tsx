@@ -1,18 +1,15 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
+import type { ApprovalView } from "../../src/presenter/chat-protocol.ts";
 import type { Answer } from "../../src/tools/approval/rules.ts";
-import type { QuestionView } from "../../src/presenter/chat-protocol.ts";
+import { visibly } from "../../src/util/format.ts";
 import { Icon } from "../shared/controls.tsx";
 import { post } from "../shared/host.ts";
 
 const ICONS = { read: "eye", edit: "edit", command: "terminal", fetch: "globe", mcp: "plug", continue: "debug-pause" };
 const LINE_CLASSES: Record<string, string> = { "+": "added", "-": "removed" };
 
-/** What is approved must read as it runs: no character may hide or reorder the others. */
-const visibly = (text: string): string =>
-  text.replace(/[^\P{C}\n\t]/gu, (character) => `<U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase()}>`);
-
-function Patch({ patch }: { patch: NonNullable<QuestionView["patch"]> }): JSX.Element {
+function Patch({ patch }: { patch: NonNullable<ApprovalView["patch"]> }): JSX.Element {
   return (
     <pre class="patch" tabIndex={0}>
       {patch.lines.map((line, index) => (
@@ -25,7 +22,7 @@ function Patch({ patch }: { patch: NonNullable<QuestionView["patch"]> }): JSX.El
   );
 }
 
-export function QuestionCard({ question }: { question: QuestionView }): JSX.Element {
+export function QuestionCard({ question }: { question: ApprovalView }): JSX.Element {
   const { id, kind, title, detail, warning, patch, rule } = question;
   const reason = useSignal("");
   const answer = (given: Answer): void => {

@@ -1,6 +1,7 @@
 // The page holds a window of the transcript's rows, and asks for more as the user scrolls.
 import { batch, signal } from "@preact/signals";
 import type { ChatStatus, Page, Row, TranscriptChanges } from "../../src/presenter/chat-protocol.ts";
+import { isWithinRanges } from "../../src/util/collections.ts";
 import { post } from "../shared/host.ts";
 
 export const PAGE_ROWS = 30;
@@ -58,11 +59,10 @@ export function extendWindow(page: Page): void {
 
 export function applyChanges({ rows: changed, total, stream, rewound }: TranscriptChanges): void {
   const start = rows.value[0]?.index ?? 0;
-  const isRewound = ({ record }: Row): boolean => rewound.some(([from, to]) => record >= from && record < to);
-  const next = rows.value.map((row) => (isRewound(row) ? { ...row, rewound: true } : row));
+  const next = rows.value.map((row) => (rewound ? { ...row, rewound: isWithinRanges(row.record, rewound) } : row));
   for (const row of changed) if (row.index >= start && row.index <= start + next.length) next[row.index - start] = row;
   batch(() => {
-    if (changed.length + rewound.length > 0) rows.value = following.value ? next.slice(-KEPT_ROWS) : next;
+    if (changed.length > 0 || rewound) rows.value = following.value ? next.slice(-KEPT_ROWS) : next;
     totalRows.value = total;
     streamedThinking.value = (stream.restart ? "" : streamedThinking.value) + stream.thinking;
     streamedText.value = (stream.restart ? "" : streamedText.value) + stream.text;

@@ -37,7 +37,7 @@ export function Trays({ status: { todos, changes, jobs, queue } }: { status: Cha
       {changes.count > 0 && (
         <details>
           <summary>{counted(changes.count, "file")} changed</summary>
-          <ChangedFiles files={changes.files} />
+          <ChangedFiles files={changes.files} live />
           {changes.count > changes.files.length && <p class="muted">The last {changes.files.length} are listed.</p>}
         </details>
       )}

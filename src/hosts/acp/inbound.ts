@@ -1,13 +1,20 @@
 // What a client sends, in the agent's terms.
+import { fileURLToPath } from "node:url";
 import type * as acp from "@agentclientprotocol/sdk";
-import type { Submission } from "../../session/input.ts";
-import type { Attachment } from "../../log/content.ts";
-import type { ServerConfig } from "../../tools/mcp/config.ts";
+import type { ServerConfig, Submission } from "../../session/index.ts";
 
-function attachmentsOf(block: acp.ContentBlock): Attachment[] {
+function pathOf(uri: string): string | undefined {
+  try {
+    return fileURLToPath(uri);
+  } catch {
+    return undefined;
+  }
+}
+
+function attachmentsOf(block: acp.ContentBlock): NonNullable<Submission["attachments"]> {
   if (block.type === "resource_link") return [{ label: block.name, text: block.uri }];
   if (block.type === "resource" && "text" in block.resource)
-    return [{ label: block.resource.uri, text: block.resource.text }];
+    return [{ label: block.resource.uri, text: block.resource.text, path: pathOf(block.resource.uri) }];
   if (block.type === "text" || block.type === "image") return [];
   throw new Error(`Simmer cannot take ${block.type === "audio" ? "audio" : "binary resources"} in a prompt.`);
 }

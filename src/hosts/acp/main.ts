@@ -6,15 +6,10 @@ import { setFlagsFromString } from "node:v8";
 import * as acp from "@agentclientprotocol/sdk";
 import envPaths from "env-paths";
 import manifest from "../../../package.json" with { type: "json" };
-import type { Settings } from "../../session/settings.ts";
-import { mode } from "../../log/content.ts";
-import type { Conversation } from "../../log/conversation.ts";
+import { mode, ProviderError, Sessions, type Host, type Session, type Settings } from "../../session/index.ts";
 import { messageOf } from "../../util/errors.ts";
-import { Store } from "../../log/store.ts";
-import { ProviderError } from "../../providers/errors.ts";
-import { Paths } from "../../workspace/paths.ts";
+import { ClientSession } from "./client-session.ts";
 import { settingsFromArguments, USAGE } from "./options.ts";
-import { Session } from "./session.ts";
 
 const INTERNAL_ERROR = -32603;
 const AUTHENTICATION_REQUIRED = -32000;
@@ -45,26 +40,26 @@ function explained<Params, Result>(
 }
 
 async function serve(settings: Settings): Promise<void> {
-  const store = new Store(join(envPaths("simmer", { suffix: "" }).data, "conversations"));
-  const sessions = new Map<string, Session>();
-  const sessionOf = (id: string): Session => {
-    const session = sessions.get(id);
-    if (!session) throw new Error(`Session ${id} is not open. Call session/new or session/load first.`);
-    return session;
-  };
+  const sessions = new Sessions(join(envPaths("simmer", { suffix: "" }).data, "conversations"));
+  const served = new Map<string, Promise<ClientSession>>();
+  const sessionOf = (id: string): Promise<ClientSession> =>
+    served.get(id) ?? Promise.reject(new Error(`Session ${id} is not open. Call session/new or session/load first.`));
   const open = async (
-    get: () => Promise<Conversation>,
-    params: acp.NewSessionRequest,
+    { cwd, mcpServers }: acp.NewSessionRequest,
     client: acp.AgentContext,
-  ): Promise<Session> => {
-    const workspace = await Paths.at([params.cwd]);
-    const conversation = await get();
-    if (!conversation.writable) throw new Error("That conversation is open in another process. Close it there first.");
-    const session = new Session({ conversation, workspace, servers: params.mcpServers, settings, client });
-    sessions.set(conversation.id, session);
+    start: (host: Host) => Promise<Session>,
+  ): Promise<ClientSession> => {
+    const workspace = await sessions.workspaceAt([cwd]);
+    const opened = await ClientSession.open({ workspace, servers: mcpServers, settings, client }, start);
     // After the response, since the client does not know the session before it.
-    setImmediate(() => void session.announceCommands());
-    return session;
+    setImmediate(() => void opened.announceCommands());
+    return opened;
+  };
+  const openWritable = async (id: string, host: Host): Promise<Session> => {
+    const session = await sessions.open(id, host);
+    if (session.log.writable) return session;
+    await sessions.close(id);
+    throw new Error("That conversation is open in another process. Close it there first.");
   };
 
   const { initialize, session: methods } = acp.methods.agent;
@@ -74,38 +69,52 @@ async function serve(settings: Settings): Promise<void> {
     .onRequest(
       methods.new,
       explained(async ({ params, client }) => {
-        const session = await open(() => store.create(), params, client);
-        return { sessionId: session.agent.conversation.id, modes: session.modes };
+        const opened = await open(params, client, (host) => sessions.create(host));
+        served.set(opened.session.id, Promise.resolve(opened));
+        return { sessionId: opened.session.id, modes: opened.modes };
       }),
     )
     .onRequest(
       methods.load,
       explained(async ({ params, client }) => {
-        const session =
-          sessions.get(params.sessionId) ?? (await open(() => store.open(params.sessionId), params, client));
-        session.replay();
-        return { modes: session.modes };
+        const { sessionId } = params;
+        if (!served.has(sessionId))
+          served.set(
+            sessionId,
+            open(params, client, (host) => openWritable(sessionId, host)),
+          );
+        const opened = await sessionOf(sessionId).catch((error: unknown) => {
+          served.delete(sessionId);
+          throw error;
+        });
+        opened.replay();
+        return { modes: opened.modes };
       }),
     )
     .onRequest(
       methods.setMode,
-      explained(({ params }) => {
-        sessionOf(params.sessionId).agent.conversation.append({ type: "mode", mode: mode.parse(params.modeId) });
+      explained(async ({ params }) => {
+        (await sessionOf(params.sessionId)).session.setMode(mode.parse(params.modeId));
         return {};
       }),
     )
     .onRequest(
       methods.prompt,
-      explained(async ({ params }) => ({ stopReason: await sessionOf(params.sessionId).prompt(params.prompt) })),
+      explained(async ({ params }) => ({
+        stopReason: await (await sessionOf(params.sessionId)).prompt(params.prompt),
+      })),
     )
-    .onNotification(methods.cancel, ({ params }) => sessions.get(params.sessionId)?.agent.stop())
+    .onNotification(methods.cancel, ({ params }) => sessions.get(params.sessionId)?.stop())
     .connect(
       acp.ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin) as ReadableStream<Uint8Array>),
     );
 
   const signalled = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
   await Promise.race([connection.closed, signalled]);
-  await Promise.allSettled([...sessions.values()].map((session) => session.close()));
+  await Promise.allSettled([
+    sessions.closeAll(),
+    ...[...served.values()].map(async (one) => (await one).closeServers()),
+  ]);
 }
 
 // Each step leaves a whole request behind as garbage, which V8 would otherwise let pile up to twice the memory.

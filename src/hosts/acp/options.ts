@@ -1,9 +1,6 @@
 import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { defaultChoice } from "../../session/prompt-head.ts";
-import { parseSettings, type Settings } from "../../session/settings.ts";
-import { PROVIDERS } from "../../providers/presets.ts";
-import { parseJsonc } from "../../workspace/text-files.ts";
+import { defaultChoice, parseJsonc, parseSettings, PROVIDERS, type Settings } from "../../session/index.ts";
 
 export const USAGE = `Usage: simmer-acp [--provider NAME] [--model ID] [--effort LEVEL] [--settings FILE]
 

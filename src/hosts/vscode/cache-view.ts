@@ -1,8 +1,9 @@
 import * as vscode from "vscode";
-import type { App } from "./app.ts";
-import { coalesced } from "./coalesced.ts";
-import { loadPage } from "./page.ts";
 import { cacheSummaryOf, type CacheMessage } from "../../presenter/cache-summary.ts";
+import { coalesced } from "../../util/async.ts";
+import type { Editor } from "./editor/editor.ts";
+import type { Pages } from "./page.ts";
+import type { Shown } from "./shown.ts";
 
 const FLUSH_MS = 150;
 
@@ -19,12 +20,16 @@ export class CacheView {
   private readonly pages = new Map<Container, Sent>();
   private tab: vscode.WebviewPanel | undefined;
 
-  constructor(private readonly app: App) {
+  constructor(
+    private readonly shown: Shown,
+    private readonly editor: Editor,
+    private readonly loader: Pages,
+  ) {
     const flushSoon = coalesced(FLUSH_MS, () => {
       this.flush();
     });
-    app.events.event(({ type }) => {
-      if (type === "opened") for (const page of this.pages.keys()) this.pages.set(page, { entries: 0, summary: "" });
+    shown.events.event(({ type }) => {
+      if (type === "switched") for (const page of this.pages.keys()) this.pages.set(page, { entries: 0, summary: "" });
       flushSoon();
     });
   }
@@ -36,7 +41,7 @@ export class CacheView {
       this.flush();
     });
     container.onDidDispose(() => this.pages.delete(container));
-    loadPage(this.app, container.webview, "cache", () => {
+    this.loader.load(container.webview, "cache", () => {
       this.pages.set(container, { entries: 0, summary: "" });
       this.flush();
     });
@@ -52,7 +57,7 @@ export class CacheView {
       "Simmer cache",
       vscode.ViewColumn.Active,
     ));
-    tab.iconPath = vscode.Uri.joinPath(this.app.editor.context.extensionUri, "media", "icon.png");
+    tab.iconPath = vscode.Uri.joinPath(this.editor.context.extensionUri, "media", "icon.png");
     tab.onDidDispose(() => (this.tab = undefined));
     this.attach(tab);
   }
@@ -60,9 +65,9 @@ export class CacheView {
   private flush(): void {
     const visible = [...this.pages].filter(([container]) => container.visible);
     if (visible.length === 0) return;
-    const { session, editor } = this.app;
-    const { entries } = session.ledger;
-    const summary = cacheSummaryOf(session, editor);
+    const { presenter } = this.shown;
+    const { entries } = presenter.ledger;
+    const summary = cacheSummaryOf(presenter, this.editor.state);
     const now: Sent = { entries: entries.length, summary: JSON.stringify(summary) };
     for (const [container, sent] of visible) {
       if (sent.entries === now.entries && sent.summary === now.summary) continue;

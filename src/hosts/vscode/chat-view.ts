@@ -1,10 +1,12 @@
 import * as vscode from "vscode";
-import type { App } from "./app.ts";
-import { coalesced } from "./coalesced.ts";
-import { inert } from "./dialogs.ts";
-import { loadPage } from "./page.ts";
 import type { ChatMessage, Draft } from "../../presenter/chat-protocol.ts";
 import { chatStatusOf } from "../../presenter/chat-status.ts";
+import { draftOf } from "../../presenter/presenter.ts";
+import { coalesced } from "../../util/async.ts";
+import { inert } from "./dialogs.ts";
+import type { Editor } from "./editor/editor.ts";
+import type { Pages } from "./page.ts";
+import type { Shown } from "./shown.ts";
 
 const FLUSH_MS = 25;
 
@@ -17,12 +19,17 @@ export class ChatView {
   private sentStatus = "";
   private announcedQuestion: string | undefined;
 
-  constructor(private readonly app: App) {
+  constructor(
+    private readonly shown: Shown,
+    private readonly editor: Editor,
+    private readonly loader: Pages,
+  ) {
     const flushSoon = coalesced(FLUSH_MS, () => {
       this.flush();
     });
-    app.events.event((event) => {
-      if (event.type === "opened") this.reset();
+    shown.events.event((event) => {
+      if (event.type === "switched") this.reset();
+      else if (event.type === "messageReturned") void this.compose(draftOf(event.message));
       else flushSoon();
     });
   }
@@ -37,7 +44,7 @@ export class ChatView {
       this.view = undefined;
       this.ready = false;
     });
-    loadPage(this.app, view.webview, "chat", () => {
+    this.loader.load(view.webview, "chat", () => {
       this.ready = true;
       this.reset();
       for (const message of this.held.splice(0)) this.post(message);
@@ -62,8 +69,8 @@ export class ChatView {
 
   private reset(): void {
     if (!this.ready || !this.view) return;
-    const { transcript, conversation } = this.app.session;
-    const imageFolder = this.view.webview.asWebviewUri(vscode.Uri.file(conversation.blobs.folder)).toString();
+    const { transcript, session } = this.shown.presenter;
+    const imageFolder = this.view.webview.asWebviewUri(vscode.Uri.file(session.log.blobs.folder)).toString();
     this.sentStatus = "";
     this.post({ type: "reset", imageFolder, page: transcript.start() });
     this.flush();
@@ -72,25 +79,25 @@ export class ChatView {
   private flush(): void {
     this.announceQuestions();
     if (!this.ready || !this.view) return;
-    const { session, editor } = this.app;
-    const status = chatStatusOf(session, editor);
-    const changes = session.transcript.takeChanges();
+    const { presenter } = this.shown;
+    const status = chatStatusOf(presenter, this.editor.state);
+    const changes = presenter.transcript.takeChanges();
     const statusText = JSON.stringify(status);
     if (!changes && statusText === this.sentStatus) return;
     this.post({ type: "update", changes, status: statusText === this.sentStatus ? undefined : status });
     this.sentStatus = statusText;
-    this.view.description = session.conversation.state.facts.title;
+    this.view.description = presenter.session.log.state.choices.title;
     const waiting = status.questions.length;
     this.view.badge = { value: waiting, tooltip: waiting > 0 ? "Waiting for your approval" : "" };
     void vscode.commands.executeCommand("setContext", "simmer.working", status.activity !== undefined);
   }
 
   private announceQuestions(): void {
-    const [first] = this.app.session.approvals.pending.values();
-    if (!first || this.view?.visible || this.announcedQuestion === first.view.id) return;
-    this.announcedQuestion = first.view.id;
+    const [first] = this.shown.presenter.questions.views;
+    if (!first || this.view?.visible || this.announcedQuestion === first.id) return;
+    this.announcedQuestion = first.id;
     void vscode.window
-      .showInformationMessage(`Simmer is waiting for you: ${inert(first.question.title)}`, "Show")
+      .showInformationMessage(`Simmer is waiting for you: ${inert(first.title)}`, "Show")
       .then((choice) => (choice ? this.focus() : undefined));
   }
 }

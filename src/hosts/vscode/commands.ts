@@ -1,31 +1,33 @@
 // What each command of package.json does. The views' buttons run the same commands.
 import * as vscode from "vscode";
-import { addFiles, addSelection, answerProposal, resume } from "./actions/composing.ts";
-import { compact, setCap } from "./actions/context.ts";
+import { addFiles, addSelection, answerProposal } from "./actions/composing.ts";
 import { branch, exportLedger, exportMarkdown, newConversation, rename } from "./actions/conversations.ts";
 import { showHistory } from "./actions/history.ts";
-import { checkProviderCache, setKey } from "./actions/keys.ts";
-import { applyWaiting, chooseEffort, chooseModel } from "./actions/models.ts";
-import type { App } from "./app.ts";
+import { applyWaiting, chooseEffort, chooseModel, setKey } from "./actions/models.ts";
+import { checkProviderCache } from "./actions/providers.ts";
+import { compact, setCap } from "./actions/spending.ts";
+import type { Ui } from "./actions/ui.ts";
+import { reporting } from "./dialogs.ts";
 
-export const COMMANDS: Record<string, (app: App, argument: unknown) => unknown> = {
+export const COMMANDS: Record<string, (ui: Ui, argument: unknown) => unknown> = {
   "simmer.focus": ({ chat }) => chat.focus(),
   "simmer.newConversation": newConversation,
   "simmer.history": showHistory,
-  "simmer.rename": (app) => rename(app, app.session.conversation.id),
-  "simmer.branch": (app) => branch(app, app.session.conversation.id),
-  "simmer.exportMarkdown": (app) => exportMarkdown(app, app.session.conversation.id),
-  "simmer.exportCsv": (app) => exportLedger(app, "csv"),
-  "simmer.exportJson": (app) => exportLedger(app, "json"),
-  "simmer.stop": ({ session }) => session.agent.stop(),
-  "simmer.continue": resume,
-  "simmer.compact": (app, focus) => compact(app, typeof focus === "string" ? focus : undefined),
-  "simmer.undoCompaction": ({ session }) => session.agent.undoCompaction(),
+  "simmer.rename": (ui) => rename(ui, ui.shown.session.id, ui.shown.session.log.state.choices.title),
+  "simmer.branch": (ui) => branch(ui, ui.shown.session.id),
+  "simmer.exportMarkdown": (ui) => exportMarkdown(ui, ui.shown.session.id),
+  "simmer.exportCsv": (ui) => exportLedger(ui, "csv"),
+  "simmer.exportJson": (ui) => exportLedger(ui, "json"),
+  "simmer.stop": ({ shown }) => shown.session.stop(),
+  "simmer.continue": ({ shown }) => shown.work(shown.session.resume()),
+  "simmer.compact": (ui, focus) => compact(ui, typeof focus === "string" ? focus : undefined),
+  "simmer.undoCompaction": ({ shown }) => shown.session.undoCompaction(),
+  "simmer.undoRewind": ({ shown }) => shown.session.undoRewind(),
   "simmer.setCap": setCap,
   "simmer.addSelection": addSelection,
-  "simmer.addFile": (app, uri) => addFiles(app, uri instanceof vscode.Uri ? [uri] : []),
-  "simmer.acceptEdit": (app, uri) => answerProposal(app, uri, true),
-  "simmer.rejectEdit": (app, uri) => answerProposal(app, uri, false),
+  "simmer.addFile": (ui, uri) => addFiles(ui, uri instanceof vscode.Uri ? [uri] : []),
+  "simmer.acceptEdit": (ui, uri) => answerProposal(ui, uri, true),
+  "simmer.rejectEdit": (ui, uri) => answerProposal(ui, uri, false),
   "simmer.setKey": setKey,
   "simmer.chooseModel": chooseModel,
   "simmer.chooseEffort": chooseEffort,
@@ -38,3 +40,6 @@ export const COMMANDS: Record<string, (app: App, argument: unknown) => unknown> 
   "simmer.openSettings": ({ editor }) =>
     vscode.commands.executeCommand("workbench.action.openSettings", `@ext:${editor.context.extension.id}`),
 };
+
+export const runCommand = (ui: Ui, name: string, argument: unknown): Promise<unknown> =>
+  reporting(() => COMMANDS[name]?.(ui, argument));

@@ -16,7 +16,7 @@ export function activate(context: vscode.ExtensionContext): void {
 
   const app = (): Promise<App> =>
     (loading ??= import("./app.ts")
-      .then(({ App }) => App.start(context, statusItem))
+      .then(({ startApp }) => startApp(context, statusItem))
       .catch((error: unknown) => {
         loading = undefined;
         void vscode.window.showErrorMessage(error instanceof Error ? error.message : String(error));

@@ -1,45 +1,56 @@
 // What each message from a view does.
 import * as vscode from "vscode";
-import { addFiles, send, suggest, takeBack } from "./actions/composing.ts";
-import { openFile, openRecord, showChange } from "./actions/opening.ts";
-import { resend, rewind } from "./actions/rewinding.ts";
-import type { App } from "./app.ts";
 import type { Intent } from "../../presenter/intent.ts";
+import { addFiles, send, suggest } from "./actions/composing.ts";
+import { openFile, openRecord, showChange } from "./actions/opening.ts";
+import type { Ui } from "./actions/ui.ts";
+import { runCommand } from "./commands.ts";
 
 type Handled = Exclude<Intent, { type: "ready" }>;
-type Handlers = { [Type in Handled["type"]]: (app: App, intent: Extract<Handled, { type: Type }>) => unknown };
+type Handlers = { [Type in Handled["type"]]: (ui: Ui, intent: Extract<Handled, { type: Type }>) => unknown };
 
 const HANDLERS: Handlers = {
-  command: (app, { name }) => app.runCommand(`simmer.${name}`, undefined),
-  send: (app, { draft, keepsFullContext }) => send(app, draft, keepsFullContext),
-  suggest: (app, { trigger, query }) => suggest(app, trigger, query),
-  drop: (app, { uris }) =>
+  command: (ui, { name }) => runCommand(ui, `simmer.${name}`, undefined),
+  send: (ui, { draft, keepsFullContext }) => send(ui, draft, keepsFullContext),
+  suggest: (ui, { trigger, query }) => suggest(ui, trigger, query),
+  drop: (ui, { uris }) =>
     addFiles(
-      app,
+      ui,
       uris.map((uri) => vscode.Uri.parse(uri)),
     ),
-  takeBack: (app, { queued }) => takeBack(app, queued),
-  answer: ({ session }, { question, answer }) => {
-    session.approvals.answer(question, answer);
+  takeBack: ({ shown }, { queued }) => {
+    shown.session.withdraw(queued);
   },
-  review: ({ session }, { question }) => session.approvals.review(question),
-  mode: ({ session }, { mode }) => session.conversation.append({ type: "mode", mode }),
-  pin: ({ session }, { message, pinned }) => session.conversation.append({ type: "pin", message, pinned }),
-  rewind: (app, { message }) => rewind(app, message),
-  resend: (app, { message, text }) => resend(app, message, text),
-  stopJob: ({ session }, { job }) => session.agent.engine.jobs.get(job).stop(),
-  page: ({ session, chat }, { start, end }) => {
-    chat.post({ type: "page", page: session.transcript.page(start, end) });
+  answer: ({ shown }, { question, answer }) => {
+    shown.presenter.questions.answer(question, answer);
   },
-  async reveal({ session, chat }, { record }) {
+  answerRewind: ({ shown }, { question, choice }) => {
+    shown.presenter.questions.answerRewind(question, choice);
+  },
+  review: ({ shown }, { question }) => {
+    shown.presenter.questions.review(question);
+  },
+  mode: ({ shown }, { mode }) => {
+    shown.session.setMode(mode);
+  },
+  pin: ({ shown }, { message, pinned }) => {
+    shown.session.pin(message, pinned);
+  },
+  rewind: ({ shown }, { message }) => shown.session.rewind(message),
+  resend: ({ shown }, { message, text }) => shown.work(shown.session.resend(message, text)),
+  stopJob: ({ shown }, { job }) => shown.session.stopJob(job),
+  page: ({ shown, chat }, { start, end }) => {
+    chat.post({ type: "page", page: shown.presenter.transcript.page(start, end) });
+  },
+  async reveal({ shown, chat }, { record }) {
     await vscode.commands.executeCommand("simmer.chat.focus");
-    chat.post({ type: "reveal", ...session.transcript.around(record) });
+    chat.post({ type: "reveal", ...shown.presenter.transcript.around(record) });
   },
-  openFile: (app, { path, line }) => openFile(app, path, line),
-  openRecord: (app, { record }) => openRecord(app, record),
-  showChange: (app, { path, record }) => showChange(app, path, record),
+  openFile: (ui, { path, line }) => openFile(ui, path, line),
+  openRecord: (ui, { record }) => openRecord(ui, record),
+  showChange: showChange,
 };
 
-export function handleIntent(app: App, intent: Handled): unknown {
-  return (HANDLERS[intent.type] as (app: App, intent: Handled) => unknown)(app, intent);
+export function handleIntent(ui: Ui, intent: Handled): unknown {
+  return (HANDLERS[intent.type] as (ui: Ui, intent: Handled) => unknown)(ui, intent);
 }

@@ -1,24 +1,29 @@
 import * as vscode from "vscode";
-import type { App } from "./app.ts";
+import { intent, type Intent } from "../../presenter/intent.ts";
 import { reporting } from "./dialogs.ts";
-import { handleIntent } from "./intents.ts";
-import { intent } from "../../presenter/intent.ts";
 
 /** Loads a view's bundle into a webview. The page can reach no host and run no script but its own. */
-export function loadPage(app: App, webview: vscode.Webview, name: "chat" | "cache", onReady: () => void): void {
-  const root = vscode.Uri.joinPath(app.editor.context.extensionUri, "dist", "webview");
-  const address = (file: string): string => webview.asWebviewUri(vscode.Uri.joinPath(root, file)).toString();
-  const nonce = crypto.randomUUID();
-  const own = webview.cspSource;
-  webview.options = { enableScripts: true, localResourceRoots: [root, vscode.Uri.file(app.store.folder)] };
-  webview.onDidReceiveMessage((message: unknown) =>
-    reporting(async () => {
-      const parsed = intent.parse(message);
-      if (parsed.type === "ready") onReady();
-      else await handleIntent(app, parsed);
-    }),
-  );
-  webview.html = `<!doctype html>
+export class Pages {
+  constructor(
+    private readonly extension: vscode.Uri,
+    private readonly storage: string,
+    private readonly onIntent: (intent: Exclude<Intent, { type: "ready" }>) => unknown,
+  ) {}
+
+  load(webview: vscode.Webview, name: "chat" | "cache", onReady: () => void): void {
+    const root = vscode.Uri.joinPath(this.extension, "dist", "webview");
+    const address = (file: string): string => webview.asWebviewUri(vscode.Uri.joinPath(root, file)).toString();
+    const nonce = crypto.randomUUID();
+    const own = webview.cspSource;
+    webview.options = { enableScripts: true, localResourceRoots: [root, vscode.Uri.file(this.storage)] };
+    webview.onDidReceiveMessage((message: unknown) =>
+      reporting(async () => {
+        const parsed = intent.parse(message);
+        if (parsed.type === "ready") onReady();
+        else await this.onIntent(parsed);
+      }),
+    );
+    webview.html = `<!doctype html>
 <html lang="en">
   <head>
     <meta charset="utf-8">
@@ -29,4 +34,5 @@ export function loadPage(app: App, webview: vscode.Webview, name: "chat" | "cach
   </head>
   <body data-view="${name}"><script nonce="${nonce}" src="${address(`${name}.js`)}"></script></body>
 </html>`;
+  }
 }

@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
-import { formatPercent, formatUsd } from "../../util/format.ts";
-import type { App } from "./app.ts";
-import { coalesced } from "./coalesced.ts";
 import { headlineOf, type Headline } from "../../presenter/headline.ts";
+import { coalesced } from "../../util/async.ts";
+import { formatPercent, formatUsd } from "../../util/format.ts";
+import type { Shown } from "./shown.ts";
 
 const REFRESH_MS = 100;
 
@@ -12,9 +12,9 @@ function textOf({ hitRate, requests, temperature }: Headline): string {
   return temperature && hitRate !== undefined ? `${rate}, ${temperature}` : rate;
 }
 
-export function driveStatusBar(app: App, item: vscode.StatusBarItem): vscode.Disposable {
+export function driveStatusBar(shown: Shown, item: vscode.StatusBarItem): vscode.Disposable {
   const refresh = (): void => {
-    const headline = headlineOf(app.session.ledger, app.session.forecast);
+    const headline = headlineOf(shown.presenter.ledger, shown.session.forecast());
     const { requests, justMissed, expiry, spentUsd, lastMiss } = headline;
     const lines = [expiry, `Spent: ${formatUsd(spentUsd)}`, lastMiss ? `Last miss: ${lastMiss}` : "No misses."];
     const tooltip =
@@ -27,5 +27,5 @@ export function driveStatusBar(app: App, item: vscode.StatusBarItem): vscode.Dis
     item.command = requests > 0 ? "simmer.openCache" : "simmer.chat.focus";
     item.backgroundColor = justMissed ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
   };
-  return app.events.event(coalesced(REFRESH_MS, refresh));
+  return shown.events.event(coalesced(REFRESH_MS, refresh));
 }

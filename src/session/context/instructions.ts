@@ -3,10 +3,10 @@ import { readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { messageOf } from "../../util/errors.ts";
 import { cutMiddle } from "../../util/text.ts";
-import { diskFiles } from "../../workspace/files.ts";
-import { decodeText, normalised } from "../../workspace/text-files.ts";
+import { readFromDisk } from "../../workspace/disk.ts";
 import { isWithin, type Paths } from "../../workspace/paths.ts";
-import type { Host } from "../host.ts";
+import { decodeText, normalised } from "../../workspace/text-files.ts";
+import type { Services } from "../host.ts";
 
 const NAMES = ["agents.md", "claude.md"];
 const MAX_LENGTH = 40_000;
@@ -20,14 +20,18 @@ export const namesIn = (folder: string): Promise<string[]> =>
   );
 
 /** Reads a file that enters the prompt unasked. A cloned repository must not link it to something private. */
-export async function readGuidance(path: string, { workspace, userFolder }: Host): Promise<string> {
-  const place = await workspace.locate(path);
+export async function readGuidance(path: string, { workspace, userFolder }: Services): Promise<string> {
+  const place = await workspace.paths.locate(path);
   if (place.secret || (!place.inside && !isWithin(userFolder, path)))
     throw new Error(`${path} links to a secret or outside the workspace.`);
-  return normalised(decodeText((await diskFiles.read(place.path)) ?? Buffer.of(), path)).trim();
+  return normalised(decodeText((await readFromDisk(place.path)) ?? Buffer.of(), path)).trim();
 }
 
-export async function instructionsIn(folders: readonly string[], host: Host, warn: Warn): Promise<Map<string, string>> {
+export async function instructionsIn(
+  folders: readonly string[],
+  services: Services,
+  warn: Warn,
+): Promise<Map<string, string>> {
   const found = new Map<string, string>();
   for (const folder of folders) {
     const names = await namesIn(folder);
@@ -35,8 +39,8 @@ export async function instructionsIn(folders: readonly string[], host: Host, war
     if (!name) continue;
     const path = join(folder, name);
     try {
-      const text = cutMiddle(await readGuidance(path, host), MAX_LENGTH, "Read the file for them.");
-      if (text) found.set(`The user's instructions in ${host.workspace.nameOf(path)}`, text);
+      const text = cutMiddle(await readGuidance(path, services), MAX_LENGTH, "Read the file for them.");
+      if (text) found.set(`The user's instructions in ${services.workspace.paths.nameOf(path)}`, text);
     } catch (error) {
       warn(`Instructions were left out. ${messageOf(error)}`);
     }

@@ -4,7 +4,7 @@ import type { Mode } from "../../log/content.ts";
 import type { Conversation } from "../../log/conversation.ts";
 import { digest, opening } from "../../util/text.ts";
 import type { Job } from "../../workspace/commands/jobs.ts";
-import type { Host } from "../host.ts";
+import type { Services } from "../host.ts";
 import { instructionsIn, nestedFolders } from "./instructions.ts";
 import { findSkills, skillsAsText, type Skill } from "./skills.ts";
 
@@ -39,36 +39,36 @@ export class ContextNotes {
 
   constructor(
     private readonly conversation: Conversation,
-    private readonly host: Host,
+    private readonly services: Services,
   ) {}
 
   /** Reads the files again. Call it when the user speaks or the agent has touched files. */
   async refresh(userSpoke: boolean): Promise<void> {
-    const { host, conversation } = this;
-    const { cwd, roots } = host.workspace;
-    const { seenFiles, changedFiles } = conversation.state.facts;
+    const { services, conversation } = this;
+    const { cwd, roots } = services.workspace.paths;
+    const { readFiles, changedFiles } = conversation.state.work;
     const warn = (text: string): void => {
       if (!this.warnings.has(text)) conversation.tryToReport("warning", text);
       this.warnings.add(text);
     };
     if (userSpoke) {
-      this.skills = await findSkills(host, warn);
-      this.openFiles = host.openFiles?.() ?? [];
+      this.skills = await findSkills(services, warn);
+      this.openFiles = services.openFiles?.() ?? [];
     }
     this.standing = new Map([
       ["Workspace", [`${cwd} (relative paths start here)`, ...roots.slice(1)].join("\n")],
-      ...(await instructionsIn([host.userFolder, ...roots], host, warn)),
-      ...(this.skills.length > 0 ? [["Skills", skillsAsText(this.skills, host)] as const] : []),
+      ...(await instructionsIn([services.userFolder, ...roots], services, warn)),
+      ...(this.skills.length > 0 ? [["Skills", skillsAsText(this.skills, services)] as const] : []),
     ]);
     this.nested = await instructionsIn(
-      nestedFolders([...seenFiles.keys(), ...changedFiles], host.workspace),
-      host,
+      nestedFolders([...readFiles, ...changedFiles], services.workspace.paths),
+      services,
       warn,
     );
   }
 
   async appendNotes(mode: Mode, jobs: readonly Job[]): Promise<void> {
-    const problems = (await this.host.newProblems?.()) ?? [];
+    const problems = (await this.services.diagnostics?.sinceChanges()) ?? [];
     const { head, state } = this.conversation;
     const lists: [string, readonly string[]][] = [
       ["Background jobs", jobs.map(({ id, command }) => `${id}: ${opening(command, 100)}`)],
@@ -84,7 +84,7 @@ export class ContextNotes {
     ]);
     const told = new Map([
       ...Object.entries(head.stated),
-      ...[...state.facts.notes].map(([topic, note]) => [topic, note.digest] as const),
+      ...[...state.work.notes].map(([topic, note]) => [topic, note.digest] as const),
     ]);
     for (const topic of new Set([...topics.keys(), ...told.keys()])) {
       const text = topics.get(topic) ?? GONE;

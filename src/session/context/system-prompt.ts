@@ -1,5 +1,5 @@
 import { shellName } from "../../workspace/commands/launch.ts";
-import type { Host } from "../host.ts";
+import type { Services } from "../host.ts";
 
 const CONDUCT = `You are Simmer, a coding agent working in the user's project.
 
@@ -28,7 +28,7 @@ Replies
 const PLATFORMS: Partial<Record<NodeJS.Platform, string>> = { darwin: "macOS", win32: "Windows" };
 
 /** Holds nothing that changes within a conversation: that arrives in notes. */
-export function systemPrompt({ shell }: Host, standing: ReadonlyMap<string, string>): string {
+export function systemPrompt({ shell }: Services, standing: ReadonlyMap<string, string>): string {
   const system = `System: ${PLATFORMS[process.platform] ?? process.platform}, with ${shellName(shell)}.`;
   return [CONDUCT, system, ...[...standing].map(([topic, text]) => `# ${topic}\n${text}`)].join("\n\n");
 }

@@ -7,7 +7,7 @@ import { isSecret } from "../../workspace/sensitive.ts";
 const RUNS_ARGUMENTS =
   /^(sudo|doas|env|xargs|eval|exec|command|time|timeout|nice|nohup|watch|ssh|find|awk|sed|source|\.|(ba|z|da|fi)?sh|python[\d.]*|node|perl|ruby|npx|rm)$/;
 /** Options through which a harmless command writes a file or runs a program. */
-const ACTING_OPTION =
+export const ACTING_OPTION =
   /^(--(output|exec|pre|ext-diff|upload-pack|receive-pack|open-files-in-pager)(=|$)|-(exec|execdir|ok|delete|fprint)$)/;
 /** What any shell, POSIX or not, reads as plain words. */
 const PLAIN_WORDS = /^[\w\-./:= ]+$/;
@@ -18,35 +18,43 @@ function isLiteral(part: WordPart): boolean {
   return part.type === "Literal" || part.type === "SingleQuoted";
 }
 
-const literalValue = (word: Word | undefined): string | undefined =>
+export const literalValue = (word: Word | undefined): string | undefined =>
   (word?.parts ?? []).every(isLiteral) ? word?.value : undefined;
 
-function isHarmless(redirection: Redirection): boolean {
+export function isHarmless(redirection: Redirection): boolean {
   if (redirection.type !== "Redirect" || (redirection.descriptor && redirection.descriptor.type !== "FileDescriptor"))
     return false;
   const target = literalValue(redirection.target) ?? "";
   return target === "/dev/null" || (redirection.operator === ">&" && /^\d$/.test(target));
 }
 
-function wordsOf({ name, prefix, args, redirects }: Command): string[] | undefined {
-  if (prefix.some(({ type }) => type === "Assignment") || !redirects.every(isHarmless)) return undefined;
+export function wordsOf({ name, prefix, args }: Command): string[] | undefined {
+  if (prefix.some(({ type }) => type === "Assignment")) return undefined;
   const words = [name, ...args].map((word) => (word?.type === "Word" ? literalValue(word) : undefined));
   return words.every((word) => word !== undefined) ? words : undefined;
 }
 
-function simpleCommands(node: PipelineNode | AndOr): (string[] | undefined)[] {
+function simpleCommands(node: PipelineNode | AndOr): (Command | undefined)[] {
   if (node.type === "AndOr" || node.type === "Pipeline") return node.commands.flatMap(simpleCommands);
-  return [node.type === "Command" ? wordsOf(node) : undefined];
+  return [node.type === "Command" ? node : undefined];
 }
 
-/** Each command's words, or undefined unless the whole line is plain. */
-function plainCommands(line: string, posix: boolean): string[][] | undefined {
+/** Undefined unless the line is nothing but simple commands, in the foreground. */
+export function commandsIn(line: string, posix: boolean): Command[] | undefined {
   if (!posix && !PLAIN_WORDS.test(line)) return undefined;
   const { commands: statements, errors } = parse(line);
   const commands = statements.flatMap(({ command, background }) =>
     background ? [undefined] : simpleCommands(command),
   );
-  if (errors?.length || commands.length === 0 || !commands.every((words) => words !== undefined)) return undefined;
+  return errors?.length || commands.length === 0 || !commands.every((one) => one !== undefined) ? undefined : commands;
+}
+
+/** Each command's words, or undefined unless the whole line is plain. */
+function plainCommands(line: string, posix: boolean): string[][] | undefined {
+  const commands = commandsIn(line, posix)?.map((command) =>
+    command.redirects.every(isHarmless) ? wordsOf(command) : undefined,
+  );
+  if (!commands?.every((words) => words !== undefined)) return undefined;
   const risky = (word: string): boolean => ACTING_OPTION.test(word) || word.split(/[=:]/).some(isSecret);
   return commands.flat().some(risky) ? undefined : commands;
 }
@@ -60,14 +68,6 @@ const matches = (rule: string, words: readonly string[]): boolean =>
 export function isAllowed(line: string, rules: readonly string[], posix: boolean): boolean {
   return plainCommands(line, posix)?.every((words) => rules.some((rule) => matches(rule, words))) ?? false;
 }
-
-/** Commands that change no file. They still ask, since they can read any. */
-const ONLY_LOOK = [
-  ..."cat cd diff du echo grep head ls pwd rg stat tail wc which".split(" "),
-  ..."blame diff grep log ls-files show status".split(" ").map((subcommand) => `git ${subcommand}`),
-];
-
-export const onlyLooks = (line: string, posix: boolean): boolean => isAllowed(line, ONLY_LOOK, posix);
 
 /** The rule to offer for a single plain command: its name, and its subcommand if it has one. */
 export function suggestedRule(line: string, posix: boolean): string | undefined {

@@ -56,6 +56,9 @@ export function replaceText(text: string, oldText: string, newText: string, all:
 
 export const edit: Tool = defineTool({
   name: "edit",
+  kind: "edit",
+  label: "Edit",
+  subject: ({ path }) => path,
   description:
     "Replace text in a file. old_text must match exactly, white space included, and only once unless `all` is set.",
   schema: z.object({

@@ -1,44 +1,15 @@
+import { createHash } from "node:crypto";
 import { readdir, stat } from "node:fs/promises";
 import * as z from "zod";
 import { unlessMissing } from "../../util/errors.ts";
-import { sha256, sliceText } from "../../util/text.ts";
+import { sha256 } from "../../util/text.ts";
+import type { Place } from "../../workspace/paths.ts";
+import { decodeText, normalised, PieceDecoder } from "../../workspace/text-files.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { isImageName, storeImage } from "../images.ts";
 import { isNotebook, withoutMedia } from "../notebook.ts";
-import { decodeText, normalised } from "../../workspace/text-files.ts";
-import type { Place } from "../../workspace/paths.ts";
 import { defineTool, type Outcome, type Tool, type ToolContext } from "../tool.ts";
-
-/** Room for the note on how to get the next page. */
-const NOTE_LENGTH = 200;
-
-interface Range {
-  offset?: number | undefined;
-  limit?: number | undefined;
-}
-
-function page(text: string, { offset = 1, limit = Infinity }: Range, maxLength: number): string {
-  if (text === "") return "[The file is empty.]";
-  const lines = text.replace(/\n$/, "").split("\n");
-  if (offset > lines.length) throw new Error(`There are only ${lines.length} lines.`);
-  let room = maxLength - NOTE_LENGTH;
-  const shown: string[] = [];
-  for (const line of lines.slice(offset - 1, offset - 1 + limit)) {
-    if (line.length >= room && shown.length > 0) break;
-    shown.push(
-      line.length < room
-        ? line
-        : `${sliceText(line, 0, room)}\n[Line cut, of ${line.length} characters. search shows any part of it.]`,
-    );
-    room -= line.length + 1;
-  }
-  const last = offset + shown.length - 1;
-  if (shown.length < lines.length) {
-    shown.push(
-      `[Lines ${offset}-${last} of ${lines.length}.${last < lines.length ? ` Continue at offset ${last + 1}.` : ""}]`,
-    );
-  }
-  return shown.join("\n").trim() ? shown.join("\n") : "[The file holds only white space.]";
-}
+import { TextPage, type LineRange } from "./page.ts";
 
 async function listing(path: string): Promise<string> {
   const entries = await readdir(path, { withFileTypes: true });
@@ -50,24 +21,44 @@ async function listing(path: string): Promise<string> {
   );
 }
 
-type Reader = Pick<ToolContext, "files" | "conversation" | "limit">;
+type Reader = Pick<ToolContext, "workspace" | "conversation" | "limit">;
+
+/** In pieces, so that memory follows the lines that are asked for, and not the file's size. */
+async function readLines({ path, name }: Place, page: TextPage, workspace: Workspace): Promise<Outcome> {
+  const pieces = await workspace.stream(path);
+  if (!pieces) throw new Error(`${name} does not exist.`);
+  const [hash, decoder] = [createHash("sha256"), new PieceDecoder(name)];
+  for await (const piece of pieces) {
+    hash.update(piece);
+    page.add(decoder.decode(piece));
+  }
+  const { text, lines } = page.add(decoder.decode()).finish();
+  return { text, seen: { path, digest: hash.digest("hex"), lines } };
+}
 
 /** Also serves the files and folders that the user mentions. */
-export async function readPlace(place: Place, range: Range, { files, conversation, limit }: Reader): Promise<Outcome> {
-  if ((await stat(place.path).catch(unlessMissing))?.isDirectory())
-    return { text: page(await listing(place.path), range, limit) };
-  const bytes = await files.read(place.path);
-  if (!bytes) throw new Error(`${place.name} does not exist.`);
-  if (isImageName(place.path)) return { text: place.name, images: [storeImage(conversation.blobs, bytes)] };
-  const text = normalised(decodeText(bytes, place.name));
-  return {
-    text: page(isNotebook(place.path) ? withoutMedia(text) : text, range, limit),
-    seen: { path: place.path, digest: sha256(bytes) },
-  };
+export async function readPlace(
+  place: Place,
+  range: LineRange,
+  { workspace, conversation, limit }: Reader,
+): Promise<Outcome> {
+  const { path, name } = place;
+  const page = new TextPage(range, limit);
+  if ((await stat(path).catch(unlessMissing))?.isDirectory())
+    return { text: page.add(await listing(path)).finish().text };
+  if (!isImageName(path) && !isNotebook(path)) return readLines(place, page, workspace);
+  const bytes = await workspace.read(path);
+  if (!bytes) throw new Error(`${name} does not exist.`);
+  if (isImageName(path)) return { text: name, images: [storeImage(conversation.blobs, bytes)] };
+  const { text, lines } = page.add(withoutMedia(normalised(decodeText(bytes, name)))).finish();
+  return { text, seen: { path, digest: sha256(bytes), lines } };
 }
 
 export const read: Tool = defineTool({
   name: "read",
+  kind: "read",
+  label: "Read",
+  subject: ({ path }) => path,
   description: "Read a text file, an image, a folder's listing or an http(s) URL. Long text comes in pages.",
   schema: z.object({
     path: z.string().min(1),
@@ -79,9 +70,9 @@ export const read: Tool = defineTool({
     const range = { offset: Math.max(1, offset), limit };
     if (/^https?:\/\//i.test(path)) {
       const { fetchPage } = await import("./web-page.ts");
-      return { text: page(await fetchPage(path, context), range, context.limit) };
+      return { text: new TextPage(range, context.limit).add(await fetchPage(path, context)).finish().text };
     }
-    const place = await context.workspace.locate(path);
+    const place = await context.workspace.paths.locate(path);
     await context.permit({ kind: "read", place });
     return readPlace(place, range, context);
   },

@@ -13,15 +13,18 @@ const NOTE_LENGTH = 200;
 /** The host gets a turn after this much text has been searched. */
 const LENGTH_BETWEEN_YIELDS = 2 ** 21;
 
-async function fetchRecord(address: number, offset: number, { conversation, limit }: ToolContext): Promise<Outcome> {
+function fetchRecord(address: number, offset: number, { conversation, limit }: ToolContext): Outcome {
   const record = withoutRewound(conversation.records).find(({ id }) => id === address);
-  const text = record && (await wholeText(record, conversation.blobs));
+  const text = record && wholeText(record, conversation.blobs);
   if (!record || text === undefined) throw new Error(`Nothing is stored at address ${address}.`);
   if (offset > 0 && offset >= text.length) throw new Error(`It has only ${text.length} characters.`);
   const end = offset + limit - NOTE_LENGTH;
   const more = end < text.length ? `\n[Characters ${offset}-${end} of ${text.length}. Continue at offset ${end}.]` : "";
   const images = record.type === "user" ? record.input.images : record.type === "result" ? record.images : undefined;
-  return { text: sliceText(text, offset, end) + more, images: offset === 0 ? images : undefined };
+  return {
+    text: sliceText(text, offset, end) + more,
+    images: offset === 0 ? images?.filter(({ hash }) => conversation.blobs.has(hash)) : undefined,
+  };
 }
 
 /** The call that asks, and earlier answers to such calls, would match every query. */
@@ -42,7 +45,7 @@ async function searchLog(query: string, skip: number, { conversation, signal }: 
   const hits: string[] = [];
   let searched = 0;
   for (const record of searchable(conversation).reverse()) {
-    const text = (await wholeText(record, conversation.blobs)) ?? "";
+    const text = wholeText(record, conversation.blobs) ?? "";
     const position = text.search(pattern);
     if (position >= 0) {
       const source = record.type === "result" ? `${record.tool} result` : record.type;
@@ -62,6 +65,9 @@ async function searchLog(query: string, skip: number, { conversation, signal }: 
 
 export const recall: Tool = defineTool({
   name: "recall",
+  kind: "recall",
+  label: "Recall",
+  subject: ({ query, address }) => query ?? (typeof address === "number" && `address ${address}`),
   description:
     "Look back into this whole conversation, including what was condensed, cut or removed. Search for a phrase with query, or fetch one message or tool output by address.",
   schema: z.object({

@@ -1,53 +1,50 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod";
+import { MAX_FILE_BYTES } from "../../util/limits.ts";
 import { excerpt } from "../../util/text.ts";
-import { isSecret } from "../../workspace/sensitive.ts";
+import { nameFrom } from "../../workspace/raw-names.ts";
 import { runRipgrep } from "../../workspace/ripgrep.ts";
+import { isSecret } from "../../workspace/sensitive.ts";
 import { defineTool, type Tool, type ToolContext } from "../tool.ts";
 
 const MAX_HITS = 200;
 const EXCERPT_RADIUS = 150;
 
-/** ripgrep gives `bytes` in base64 where the data is not UTF-8. */
-interface Data {
-  text?: string;
-  bytes?: string;
-}
-
-interface JsonLine {
-  type: string;
-  data: { path: Data; lines: Data; line_number: number; submatches: { start: number }[] };
-}
+const MATCH = /^([^\0]*)\0(\d+):(\d+):/;
 
 interface Hit {
   path: string;
   suffix: string;
 }
 
-const bufferOf = ({ text, bytes = "" }: Data): Buffer =>
-  text === undefined ? Buffer.from(bytes, "base64") : Buffer.from(text);
+/** The match takes the rest of its line, or ripgrep would collect each of a long line's millions. */
+const matchArguments = (pattern: string): string[] => [
+  ...["--null", "--with-filename", "--no-heading", "--line-number", "--column", `--max-columns=${MAX_FILE_BYTES}`],
+  ...["--smart-case", "--crlf", `--regexp=(?:${pattern})(?-u:.*)`],
+];
 
+/** `line` has a character for each byte, since ripgrep counts columns in bytes. */
 function matchIn(line: string): Hit | undefined {
-  const { type, data } = JSON.parse(line) as JsonLine;
-  if (type !== "match") return undefined;
-  const bytes = bufferOf(data.lines);
-  const start = data.submatches[0]?.start ?? 0;
+  const [prefix, path = "", number, column] = MATCH.exec(line) ?? [];
+  if (!prefix) return undefined;
+  const bytes = Buffer.from(line.slice(prefix.length), "latin1");
+  const start = Number(column) - 1;
   // To ripgrep a lone CR ends no line, and to `read` it does.
   const linesBefore = bytes.toString("utf8", 0, start).split("\r");
   const before = linesBefore.pop() ?? "";
   const position = before.length;
   const text = (before + bytes.toString("utf8", start).split("\r", 1).join("")).trimEnd();
   const shown = text.length > 2 * EXCERPT_RADIUS ? excerpt(text, position, EXCERPT_RADIUS) : text;
-  return { path: bufferOf(data.path).toString(), suffix: `:${data.line_number + linesBefore.length}: ${shown}` };
+  return { path: nameFrom(Buffer.from(path, "latin1")), suffix: `:${Number(number) + linesBefore.length}: ${shown}` };
 }
 
 async function scopeOf(
   path: string | undefined,
   { workspace, permit }: ToolContext,
 ): Promise<{ paths: readonly string[]; secretsApproved: boolean }> {
-  if (!path && workspace.roots.length > 0) return { paths: workspace.roots, secretsApproved: false };
-  const place = await workspace.locate(path ?? ".");
+  if (!path && workspace.paths.roots.length > 0) return { paths: workspace.paths.roots, secretsApproved: false };
+  const place = await workspace.paths.locate(path ?? ".");
   await permit({ kind: "read", place });
   if (!existsSync(place.path)) throw new Error(`${place.name} does not exist.`);
   return { paths: [place.path], secretsApproved: place.secret };
@@ -55,6 +52,9 @@ async function scopeOf(
 
 export const search: Tool = defineTool({
   name: "search",
+  kind: "search",
+  label: "Search",
+  subject: ({ pattern, glob, path }) => pattern ?? glob ?? path,
   description:
     "Search file contents with a ripgrep regex (case-insensitive if all lower case). Without a pattern, list the files that match glob. Ignored files are skipped.",
   schema: z.object({
@@ -66,15 +66,13 @@ export const search: Tool = defineTool({
   async run({ pattern, glob, path }, context) {
     const { workspace, signal } = context;
     const { paths, secretsApproved } = await scopeOf(path, context);
-    const args = [
-      ...(pattern ? ["--json", "--smart-case", "--crlf", `--regexp=${pattern}`] : ["--files"]),
-      ...(glob ? [`--iglob=${glob}`] : []),
-    ];
+    const args = [...(pattern ? matchArguments(pattern) : ["--files"]), ...(glob ? [`--iglob=${glob}`] : [])];
     const hits: string[] = [];
-    await runRipgrep({ executable: await context.ripgrep(), args, paths, cwd: workspace.cwd, signal }, (line) => {
-      const hit = pattern ? matchIn(line) : { path: line, suffix: "" };
+    const run = { executable: await context.ripgrep(), args, paths, cwd: workspace.paths.cwd, signal };
+    await runRipgrep({ ...run, encoding: "latin1" }, (line) => {
+      const hit = pattern ? matchIn(line) : { path: nameFrom(Buffer.from(line, "latin1")), suffix: "" };
       if (!hit) return true;
-      const name = workspace.nameOf(resolve(workspace.cwd, hit.path));
+      const name = workspace.paths.nameOf(resolve(workspace.paths.cwd, hit.path));
       // Not even the fact of a match is told, since patterns could spell a secret out.
       if (pattern && !secretsApproved && isSecret(name)) return true;
       return hits.push(name + hit.suffix) < MAX_HITS;

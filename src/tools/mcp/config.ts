@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import * as z from "zod";
 import type { Environment } from "../../providers/transports/connection.ts";
-import { diskFiles } from "../../workspace/files.ts";
-import { parseJsonc } from "../../workspace/text-files.ts";
 import { withoutKeys } from "../../workspace/commands/launch.ts";
+import { readFromDisk } from "../../workspace/disk.ts";
+import { parseJsonc } from "../../workspace/text-files.ts";
 
 export const WORKSPACE_CONFIG_FILES = [".mcp.json", "mcp.json", ".vscode/mcp.json"];
 
@@ -30,7 +30,7 @@ export type ServerConfig = Omit<z.infer<typeof server>, "disabled"> & { name: st
 /** Gives no servers where the file is missing or blank, and throws, naming the file, where it is faulty. */
 export async function readServers(folder: string, name: string, cwd: string): Promise<ServerConfig[]> {
   const path = join(folder, name);
-  const bytes = await diskFiles.read(path);
+  const bytes = await readFromDisk(path);
   const content = bytes && parseJsonc(bytes, path);
   if (content === undefined) return [];
   const parsed = configFile.safeParse(content);

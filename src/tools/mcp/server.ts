@@ -8,7 +8,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { digest, sliceText } from "../../util/text.ts";
 import { storeImage } from "../images.ts";
-import type { Outcome, Tool, ToolContext } from "../tool.ts";
+import { appearanceOfMcpTool, type Outcome, type Tool, type ToolContext } from "../tool.ts";
 import type { ServerConfig } from "./config.ts";
 
 const MAX_NAME_LENGTH = 64;
@@ -89,14 +89,16 @@ export class McpServer {
     const name = declaredName(this.config.name, ownName);
     return {
       declaration: { name, description: sliceText(description, 0, MAX_DESCRIPTION_LENGTH), parameters },
+      ...appearanceOfMcpTool(name),
       concurrent: false,
       run: async (args, context): Promise<Outcome> => {
         await context.permit({ kind: "mcp", tool: name, args: JSON.stringify(args, null, 2) });
         const client = await this.connect();
         const call = { name: ownName, arguments: args as Record<string, unknown> };
         const options = { signal: AbortSignal.any([context.signal]), timeout: CALL_TIMEOUT_MS };
-        const [result, changes] = await context.watchingFiles(() => client.callTool(call, undefined, options));
-        return { ...outcomeOf(result as CallToolResult, context), changes };
+        const watch = await context.watchFiles(appearanceOfMcpTool(name).label);
+        const result = await client.callTool(call, undefined, options).finally(watch.end);
+        return outcomeOf(result as CallToolResult, context);
       },
     };
   }

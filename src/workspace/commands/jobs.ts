@@ -1,8 +1,8 @@
 import type { ChildProcess } from "node:child_process";
 import { stripVTControlCharacters } from "node:util";
-import { cutMiddle } from "../../util/text.ts";
 import { MAX_OUTPUT_LENGTH } from "../../util/limits.ts";
-import { killTree, launch, type Shell } from "./launch.ts";
+import { cutMiddle } from "../../util/text.ts";
+import { isPosixShell, killTree, launch, type Shell } from "./launch.ts";
 
 /** How long a process gets to clean up before it is killed. */
 const GRACE_MS = 1000;
@@ -18,6 +18,7 @@ export class Job {
   private readonly shellExited: Promise<void>;
   private readonly child: ChildProcess;
   private unread = "";
+  private onEnd: (() => void) | undefined;
 
   constructor(
     readonly id: number,
@@ -29,17 +30,12 @@ export class Job {
       stream.setEncoding("utf8").on("data", (text: string) => {
         this.collect(text);
       });
-    this.ended = new Promise((resolve) => {
-      const end = (text: string, failed: boolean): void => {
-        this.ending ??= { text, failed };
-        resolve();
-      };
-      child.on("error", (error) => {
-        end(`The shell did not start: ${error.message}`, true);
-      });
-      child.on("close", (code, signal) => {
-        end(signal ? `Ended by ${signal}.` : `Exit code ${code ?? 0}.`, code !== 0);
-      });
+    this.ended = new Promise((resolve) => (this.onEnd = resolve));
+    child.on("error", (error) => {
+      this.end(`The shell did not start: ${error.message}`, true);
+    });
+    child.on("close", (code, signal) => {
+      this.end(signal ? `Ended by ${signal}.` : `Exit code ${code ?? 0}.`, code !== 0);
     });
     this.shellExited = new Promise((resolve) => child.on("exit", () => setTimeout(resolve, DRAIN_MS).unref()));
   }
@@ -68,7 +64,12 @@ export class Job {
     killTree(this.child, "SIGTERM");
     await this.wait(GRACE_MS);
     killTree(this.child, "SIGKILL");
-    this.ending ??= { text: "Stopped.", failed: true };
+    this.end("Stopped.", true);
+  }
+
+  private end(text: string, failed: boolean): void {
+    this.ending ??= { text, failed };
+    this.onEnd?.();
   }
 
   private collect(text: string): void {
@@ -91,6 +92,10 @@ export class Jobs {
 
   get running(): Job[] {
     return [...this.background.values()].filter(({ ending }) => !ending);
+  }
+
+  get hasPosixShell(): boolean {
+    return isPosixShell(this.shell().path);
   }
 
   start(command: string): Job {

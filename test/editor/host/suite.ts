@@ -2,12 +2,15 @@ import assert from "node:assert/strict";
 import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { runRipgrep } from "../../../src/workspace/ripgrep.ts";
-import { Paths } from "../../../src/workspace/paths.ts";
 import { COMMANDS } from "../../../src/hosts/vscode/commands.ts";
-import { editorFiles } from "../../../src/hosts/vscode/editor/files.ts";
+import { openDocuments } from "../../../src/hosts/vscode/editor/open-documents.ts";
 import { Problems } from "../../../src/hosts/vscode/editor/problems.ts";
 import { findRipgrep } from "../../../src/hosts/vscode/editor/ripgrep.ts";
+import { Store } from "../../../src/log/store.ts";
+import { Journal } from "../../../src/workspace/journal.ts";
+import { Paths } from "../../../src/workspace/paths.ts";
+import { runRipgrep } from "../../../src/workspace/ripgrep.ts";
+import { Workspace } from "../../../src/workspace/workspace.ts";
 import { until } from "../../support/until.ts";
 
 const root = vscode.workspace.workspaceFolders[0].uri.fsPath;
@@ -16,9 +19,15 @@ async function opened(name, text) {
   const path = join(root, name);
   writeFileSync(path, text);
   const editor = await vscode.window.showTextDocument(vscode.Uri.file(path));
-  const workspace = await Paths.at([root]);
-  const problems = new Problems(() => workspace);
-  return { path, editor, document: editor.document, problems, files: editorFiles(problems) };
+  const storage = join(root, "../storage");
+  const workspace = new Workspace(await Paths.at([root]), storage, openDocuments);
+  const problems = new Problems(workspace);
+  const actor = { journal: new Journal(await new Store(storage).create()), callId: "call" };
+  const files = {
+    read: (at) => workspace.read(at),
+    write: (at, bytes) => problems.around(at, () => workspace.edit(actor, at, () => bytes)),
+  };
+  return { path, editor, document: editor.document, problems, files };
 }
 
 describe("in the extension host", () => {

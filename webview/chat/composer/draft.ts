@@ -33,8 +33,18 @@ const joined = (first: Draft, second: Draft): Draft => ({
   images: [...first.images, ...second.images],
 });
 
+/** The draft before and after the host last added to it. */
+let lastAddition: { before: Draft; after: Draft } | undefined;
+
 export function addToDraft(more: Draft): void {
-  draft.value = joined(draft.value, more);
+  lastAddition = { before: draft.value, after: joined(draft.value, more) };
+  draft.value = lastAddition.after;
+}
+
+/** Undoing a rewind puts its message back in the chat, so it leaves the draft unless the user has changed it. */
+export function dropReturned(texts: readonly string[]): void {
+  const { before, after } = lastAddition ?? {};
+  if (before && after === draft.value && texts.some((text) => text && after.text.endsWith(text))) draft.value = before;
 }
 
 export const isEmpty = ({ text, attachments, images }: Draft): boolean =>

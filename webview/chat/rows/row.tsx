@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Row } from "../../../src/presenter/chat-protocol.ts";
 import { Icon } from "../../shared/controls.tsx";
+import { RewindReport } from "../rewind.tsx";
 import { Compaction } from "./compaction.tsx";
 import { Reply } from "./reply.tsx";
 import { Tool } from "./tool.tsx";
@@ -17,6 +18,8 @@ function bodyOf(row: Row): JSX.Element {
       return <Tool row={row} />;
     case "compaction":
       return <Compaction row={row} />;
+    case "rewindReport":
+      return <RewindReport row={row} />;
     case "notice":
       return (
         <p class={row.level} role={row.level === "error" ? "alert" : undefined}>

@@ -6,15 +6,16 @@ import { ChangedFiles } from "../changed-files.tsx";
 import { Folded } from "./folded.tsx";
 import { Images } from "./images.tsx";
 
-const TOOLS: Record<string, [icon: string, verb: string]> = {
-  read: ["file", "Read"],
-  edit: ["edit", "Edit"],
-  write: ["new-file", "Write"],
-  shell: ["terminal", "Run"],
-  search: ["search", "Search"],
-  recall: ["history", "Recall"],
-  todo: ["checklist", "Update the todo list"],
-  task: ["organization", "Subagent"],
+const ICONS: Record<ToolRow["toolKind"], string> = {
+  read: "file",
+  edit: "edit",
+  create: "new-file",
+  execute: "terminal",
+  search: "search",
+  recall: "history",
+  plan: "checklist",
+  delegate: "organization",
+  external: "plug",
 };
 const ENDINGS: Partial<Record<ToolRow["state"], string>> = {
   failed: "failed",
@@ -24,15 +25,11 @@ const ENDINGS: Partial<Record<ToolRow["state"], string>> = {
 const LIVE_LINES = 8;
 
 export function Tool({ row }: { row: ToolRow }): JSX.Element {
-  const { tool, subject, state, output, result, changes, images } = row;
-  const [icon, verb] = (Object.hasOwn(TOOLS, tool) ? TOOLS[tool] : undefined) ?? [
-    "plug",
-    tool.replace(/^mcp__/, "").replace("__", ": "),
-  ];
+  const { toolKind, label, subject, state, output, result, changes, images } = row;
   const summary = (
     <>
-      <Icon name={state === "running" ? "loading" : icon} spins={state === "running"} />
-      <span class="verb">{verb}</span>
+      <Icon name={state === "running" ? "loading" : ICONS[toolKind]} spins={state === "running"} />
+      <span class="verb">{label}</span>
       <span class="clip muted" title={subject}>
         {subject}
       </span>
@@ -48,7 +45,7 @@ export function Tool({ row }: { row: ToolRow }): JSX.Element {
               {output}
             </pre>
             <Images hashes={images} />
-            <ChangedFiles files={changes} record={result} />
+            <ChangedFiles files={changes} />
             <button
               class="link"
               onClick={() => {

@@ -81,6 +81,7 @@ export function UserMessage({ row }: { row: Row<UserRow> }): JSX.Element {
             label="Rewind to here"
             onClick={() => {
               post({ type: "rewind", message });
+              jumpToLatest();
             }}
           />
         </div>

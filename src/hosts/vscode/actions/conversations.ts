@@ -1,60 +1,31 @@
 import * as vscode from "vscode";
-import { asMarkdown } from "../../../log/as-text.ts";
-import { LEDGER_FORMATS } from "../../../cache/export.ts";
-import type { Conversation } from "../../../log/conversation.ts";
-import type { App } from "../app.ts";
+import { LEDGER_FORMATS, type Host, type Session } from "../../../session/index.ts";
 import { confirm, saveAs } from "../dialogs.ts";
+import type { Ui } from "./ui.ts";
 
-async function leaveFor(app: App, get: () => Promise<Conversation>): Promise<void> {
-  const { agent } = app.session;
-  const isBusy = agent.activity !== undefined || agent.engine.jobs.running.length > 0;
-  if (
-    isBusy &&
-    !(await confirm(
-      "Simmer is still working here.",
-      "Leaving stops it and its commands. You can come back and continue.",
-      "Stop and leave",
-    ))
-  )
-    return;
-  await agent.stop();
-  await app.open(get);
-  await app.chat.focus();
+async function leaveFor({ shown, chat }: Ui, start: (host: Host) => Promise<Session>): Promise<void> {
+  const { activity, jobs } = shown.session.status();
+  const isBusy = (activity !== undefined && activity !== "rewind") || jobs.length > 0;
+  const detail = "Leaving stops it and its commands. You can come back and continue.";
+  if (isBusy && !(await confirm("Simmer is still working here.", detail, "Stop and leave"))) return;
+  await shown.session.stop();
+  await shown.switchTo(start);
+  await chat.focus();
 }
 
-/** Lends any conversation, the open one or another. */
-async function borrowing<Result>(
-  { session, store }: App,
-  id: string,
-  use: (conversation: Conversation) => Result | Promise<Result>,
-): Promise<Result> {
-  if (id === session.conversation.id) return use(session.conversation);
-  const conversation = await store.open(id);
-  try {
-    return await use(conversation);
-  } finally {
-    await conversation.close();
-  }
+export const newConversation = (ui: Ui): Promise<void> => leaveFor(ui, (host) => ui.sessions.create(host));
+
+export const openConversation = (ui: Ui, id: string): Promise<void> =>
+  id === ui.shown.session.id ? ui.chat.focus() : leaveFor(ui, (host) => ui.sessions.open(id, host));
+
+export const branch = (ui: Ui, id: string): Promise<void> => leaveFor(ui, (host) => ui.sessions.branch(id, host));
+
+export async function rename({ sessions }: Ui, id: string, present: string | undefined): Promise<void> {
+  const title = await vscode.window.showInputBox({ title: "Rename the conversation", value: present });
+  if (title?.trim()) await sessions.rename(id, title.trim());
 }
 
-export const newConversation = (app: App): Promise<void> => leaveFor(app, () => app.store.create());
-
-export const openConversation = (app: App, id: string): Promise<void> =>
-  id === app.session.conversation.id ? app.chat.focus() : leaveFor(app, () => app.store.open(id));
-
-export const branch = (app: App, id: string): Promise<void> =>
-  leaveFor(app, () => borrowing(app, id, (source) => app.store.branch(source)));
-
-export const rename = (app: App, id: string): Promise<void> =>
-  borrowing(app, id, async (conversation) => {
-    const title = await vscode.window.showInputBox({
-      title: "Rename the conversation",
-      value: conversation.state.facts.title,
-    });
-    if (title?.trim()) conversation.append({ type: "title", title: title.trim() });
-  });
-
-export async function remove(app: App, id: string, title: string): Promise<void> {
+export async function remove(ui: Ui, id: string, title: string): Promise<void> {
   if (
     !(await confirm(
       `Delete "${title}"?`,
@@ -63,14 +34,18 @@ export async function remove(app: App, id: string, title: string): Promise<void>
     ))
   )
     return;
-  if (id === app.session.conversation.id) await app.open(() => app.store.create());
-  if (app.store.has(id)) await app.store.delete(id);
+  if (id === ui.shown.session.id) await ui.shown.switchTo((host) => ui.sessions.create(host));
+  await ui.sessions.delete(id);
 }
 
-export async function exportMarkdown(app: App, id: string): Promise<void> {
-  await saveAs(app.editor.workspace.cwd, "conversation.md", await borrowing(app, id, asMarkdown));
+export async function exportMarkdown(ui: Ui, id: string): Promise<void> {
+  await saveAs(ui.editor.workspace.paths.cwd, "conversation.md", await ui.sessions.asMarkdown(id));
 }
 
-export function exportLedger({ editor, session }: App, format: keyof typeof LEDGER_FORMATS): Promise<void> {
-  return saveAs(editor.workspace.cwd, `simmer-requests.${format}`, LEDGER_FORMATS[format](session.ledger.entries));
+export function exportLedger({ editor, shown }: Ui, format: keyof typeof LEDGER_FORMATS): Promise<void> {
+  return saveAs(
+    editor.workspace.paths.cwd,
+    `simmer-requests.${format}`,
+    LEDGER_FORMATS[format](shown.presenter.ledger.entries),
+  );
 }

@@ -1,11 +1,11 @@
 import * as vscode from "vscode";
+import type { Listing } from "../../../session/index.ts";
 import { formatDuration } from "../../../util/format.ts";
-import type { Listing } from "../../../log/store.ts";
-import type { App } from "../app.ts";
 import { reporting, withoutIcons } from "../dialogs.ts";
 import { branch, exportMarkdown, openConversation, remove, rename } from "./conversations.ts";
+import type { Ui } from "./ui.ts";
 
-type Action = (app: App, id: string, title: string) => Promise<void>;
+type Action = (ui: Ui, id: string, title: string) => Promise<void>;
 
 const BUTTONS: (vscode.QuickInputButton & { action: Action })[] = [
   { tooltip: "Rename", iconPath: new vscode.ThemeIcon("edit"), action: rename },
@@ -14,14 +14,14 @@ const BUTTONS: (vscode.QuickInputButton & { action: Action })[] = [
   { tooltip: "Delete", iconPath: new vscode.ThemeIcon("trash"), action: remove },
 ];
 
-export async function showHistory(app: App): Promise<void> {
+export async function showHistory(ui: Ui): Promise<void> {
   const picker = vscode.window.createQuickPick<vscode.QuickPickItem & Listing>();
   let searching = new AbortController();
   const fill = async (query: string): Promise<void> => {
     searching.abort();
     const { signal } = (searching = new AbortController());
     picker.busy = true;
-    const listings = await (query.trim() ? app.store.search(query.trim(), signal) : app.store.list());
+    const listings = await ui.sessions.list(query.trim(), signal);
     if (signal.aborted) return;
     picker.busy = false;
     picker.placeholder = listings.length > 0 ? "Search titles and messages" : "No conversations yet";
@@ -29,14 +29,14 @@ export async function showHistory(app: App): Promise<void> {
       ...listing,
       label: withoutIcons(listing.title),
       description:
-        listing.id === app.session.conversation.id ? "open" : `${formatDuration(Date.now() - listing.updatedAt)} ago`,
+        listing.id === ui.shown.session.id ? "open" : `${formatDuration(Date.now() - listing.updatedAt)} ago`,
       buttons: BUTTONS,
       alwaysShow: true,
     }));
   };
   const act = (action: Action | undefined, listing: Listing | undefined): void => {
     picker.hide();
-    if (listing) void reporting(() => action?.(app, listing.id, listing.title));
+    if (listing) void reporting(() => action?.(ui, listing.id, listing.title));
   };
   picker.title = "Conversations in this workspace";
   picker.onDidChangeValue((query) => reporting(() => fill(query)));

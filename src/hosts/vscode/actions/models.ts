@@ -1,19 +1,17 @@
 import * as vscode from "vscode";
-import { CATALOGUE_DATE } from "../../../providers/catalogue.ts";
-import type { Model } from "../../../providers/model.ts";
-import { priceOfSwitch, type Choice } from "../../../session/prompt-head.ts";
+import { BUSY, CATALOGUE_DATE, priceOfSwitch, type Choice, type Model } from "../../../session/index.ts";
 import { formatTokens, formatUsd } from "../../../util/format.ts";
-import type { App } from "../app.ts";
 import { confirm, reporting, withoutIcons } from "../dialogs.ts";
 import { askForKey, pickProvider } from "./providers.ts";
+import type { Ui } from "./ui.ts";
 
 const OTHER_MODEL = { label: "$(edit) Enter a model's name…", alwaysShow: true };
 const OTHER_PROVIDER = { label: "$(server) Another provider…", alwaysShow: true };
 
 /** A rewrite of a conversation that has a cache shows its price first. */
-async function rewrite({ session, editor }: App, choice: Choice, question: string): Promise<boolean> {
-  const { forecast, agent } = session;
-  if (agent.activity) throw new Error("Simmer is working. Stop it first, or wait until it is done.");
+async function rewrite({ shown: { session }, editor }: Ui, choice: Choice, question: string): Promise<boolean> {
+  const forecast = session.forecast();
+  if (session.status().activity) throw new Error(BUSY);
   if (forecast?.parent) {
     const { tokens, usd, unchangedUsd } = priceOfSwitch(forecast, editor.models.describe(choice));
     const price = usd === undefined ? "at a price that is unknown" : `for about ${formatUsd(usd)}`;
@@ -28,21 +26,21 @@ async function rewrite({ session, editor }: App, choice: Choice, question: strin
     )
       return false;
   }
-  if (forecast) await agent.choose(choice);
+  if (forecast) await session.setModel(choice);
   return true;
 }
 
 /** New conversations start with the last choice too. */
-async function switchTo(app: App, choice: Choice, question: string): Promise<void> {
-  const present = app.session.agent.engine.heads.choice;
+async function switchTo(ui: Ui, choice: Choice, question: string): Promise<void> {
+  const present = ui.shown.session.status().choice;
   const names = ["provider", "model", "effort"] as const;
-  if (names.every((name) => choice[name] === present[name]) || !(await rewrite(app, choice, question))) return;
-  for (const name of names) await app.editor.settings.update(name, choice[name]);
+  if (names.every((name) => choice[name] === present[name]) || !(await rewrite(ui, choice, question))) return;
+  for (const name of names) await ui.editor.settings.update(name, choice[name]);
 }
 
-export async function applyWaiting(app: App): Promise<void> {
-  const { choice, waiting = "instructions" } = app.session.agent.engine.heads;
-  await rewrite(app, choice, `Apply the changed ${waiting} now?`);
+export async function applyWaiting(ui: Ui): Promise<void> {
+  const { choice, waiting = "instructions" } = ui.shown.session.status();
+  await rewrite(ui, choice, `Apply the changed ${waiting} now?`);
 }
 
 const describe = ({ prices, window }: Model): string | undefined =>
@@ -50,7 +48,7 @@ const describe = ({ prices, window }: Model): string | undefined =>
   `$${prices.plain} in, $${prices.read} cached, $${prices.output} out per million · ${formatTokens(window)} window`;
 
 async function modelItems(
-  { editor: { models } }: App,
+  { editor: { models } }: Ui,
   provider: string,
   present: string | undefined,
 ): Promise<(vscode.QuickPickItem & { model?: string })[]> {
@@ -62,10 +60,10 @@ async function modelItems(
   return [OTHER_PROVIDER, { label: "", kind: vscode.QuickPickItemKind.Separator }, ...items, OTHER_MODEL];
 }
 
-export async function chooseModelOf(app: App, provider: string): Promise<void> {
-  const { editor } = app;
-  const present = app.session.agent.engine.heads.choice;
-  const items = modelItems(app, provider, provider === present.provider ? present.model : undefined);
+export async function chooseModelOf(ui: Ui, provider: string): Promise<void> {
+  const { editor } = ui;
+  const present = ui.shown.session.status().choice;
+  const items = modelItems(ui, provider, provider === present.provider ? present.model : undefined);
   const picked = await vscode.window.showQuickPick(items, {
     title: `Model from ${editor.models.provider(provider).label}`,
     placeHolder: `Listed prices are those of ${CATALOGUE_DATE}`,
@@ -73,25 +71,30 @@ export async function chooseModelOf(app: App, provider: string): Promise<void> {
   if (picked === OTHER_PROVIDER) {
     const other = await pickProvider(editor, provider);
     if (other && (!(await editor.keys.check(other)) || (await askForKey(editor, other))))
-      await chooseModelOf(app, other);
+      await chooseModelOf(ui, other);
     return;
   }
   const model =
     picked === OTHER_MODEL ? (await vscode.window.showInputBox({ title: "The model's name" }))?.trim() : picked?.model;
-  if (model) await switchTo(app, { ...present, provider, model }, `Switch to ${model}?`);
+  if (model) await switchTo(ui, { ...present, provider, model }, `Switch to ${model}?`);
 }
 
-export const chooseModel = (app: App): Promise<void> =>
-  chooseModelOf(app, app.session.agent.engine.heads.choice.provider);
+export const chooseModel = (ui: Ui): Promise<void> => chooseModelOf(ui, ui.shown.session.status().choice.provider);
 
-export async function chooseEffort(app: App): Promise<void> {
-  const present = app.session.agent.engine.heads.choice;
-  const { efforts } = app.editor.models.describe(present);
+export async function chooseEffort(ui: Ui): Promise<void> {
+  const present = ui.shown.session.status().choice;
+  const { efforts } = ui.editor.models.describe(present);
   if (efforts.length === 0) throw new Error(`${present.model} has no effort levels.`);
   const items = (["default", ...efforts] as const).map((label) => ({
     label,
     description: label === present.effort ? "in use" : undefined,
   }));
   const picked = await vscode.window.showQuickPick(items, { title: "How hard the model thinks" });
-  if (picked) await switchTo(app, { ...present, effort: picked.label }, `Switch to ${picked.label} effort?`);
+  if (picked) await switchTo(ui, { ...present, effort: picked.label }, `Switch to ${picked.label} effort?`);
+}
+
+export async function setKey(ui: Ui): Promise<void> {
+  const present = ui.shown.session.status().choice.provider;
+  const provider = await pickProvider(ui.editor, present);
+  if (provider && (await askForKey(ui.editor, provider)) && provider !== present) await chooseModelOf(ui, provider);
 }

@@ -1,7 +1,9 @@
 import * as vscode from "vscode";
-import { baseUrlOf } from "../../../providers/transports/connection.ts";
-import { presetOf, PROVIDERS } from "../../../providers/presets.ts";
+import { baseUrlOf, checkCache, checkPriceUsd, presetOf, PROVIDERS } from "../../../session/index.ts";
+import { formatUsd } from "../../../util/format.ts";
+import { confirm, withCancel } from "../dialogs.ts";
 import type { Editor } from "../editor/editor.ts";
+import type { Ui } from "./ui.ts";
 
 /** The present provider comes first. One without a usual address is asked for its own. */
 export async function pickProvider({ settings }: Editor, present: string): Promise<string | undefined> {
@@ -37,4 +39,24 @@ export async function askForKey({ keys }: Editor, provider: string): Promise<boo
   });
   if (key !== undefined) await keys.store(provider, key.trim());
   return key !== undefined;
+}
+
+export async function checkProviderCache({ shown, editor }: Ui): Promise<void> {
+  const { choice } = shown.session.status();
+  const usd = checkPriceUsd(editor.models.describe(choice));
+  const price = usd === undefined ? "This model's price is unknown." : `They cost about ${formatUsd(usd)}.`;
+  if (
+    !(await confirm(
+      `Check the cache of ${choice.model}?`,
+      `Simmer sends four short requests with filler text. ${price}`,
+      "Check",
+    ))
+  )
+    return;
+  const report = await withCancel("Checking the cache", (signal) =>
+    checkCache(shown.presenter.services, choice, signal).catch((error: unknown) => {
+      if (!signal.aborted) throw error;
+    }),
+  );
+  if (report) await vscode.window.showTextDocument(editor.documents.uriFor("Cache check.md", report));
 }

@@ -1,7 +1,6 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import type { Question } from "../../../tools/approval/rules.ts";
-import { withoutBom } from "../../../workspace/text-files.ts";
+import { withoutBom, type Question } from "../../../session/index.ts";
 
 const TEXT_SCHEME = "simmer";
 /** package.json puts Accept and Reject on editors with this scheme. Its query is the question's id. */

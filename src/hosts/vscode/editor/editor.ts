@@ -1,25 +1,30 @@
 import { existsSync } from "node:fs";
 import * as vscode from "vscode";
-import { defaultUserFolder, type Host } from "../../../session/host.ts";
-import { ModelRegistry } from "../../../providers/registry.ts";
-import { NameIndex } from "../../../workspace/name-index.ts";
-import { Paths } from "../../../workspace/paths.ts";
-import { defaultShell } from "../../../workspace/commands/launch.ts";
+import type { WindowState } from "../../../presenter/presenter.ts";
+import {
+  defaultShell,
+  defaultUserFolder,
+  ModelRegistry,
+  NameIndex,
+  Paths,
+  ToolRegistry,
+  type Services,
+  type Sessions,
+  type Workspace,
+} from "../../../session/index.ts";
 import { Documents } from "./documents.ts";
-import { editorFiles } from "./files.ts";
 import { Keys } from "./keys.ts";
 import { McpServers } from "./mcp-servers.ts";
+import { openDocuments, reportUserChanges } from "./open-documents.ts";
 import { Problems } from "./problems.ts";
 import { findRipgrep } from "./ripgrep.ts";
 import { EditorSettings } from "./settings.ts";
 
 /** A workspace file may name a folder that is gone. */
-const openedFolders = (): Promise<Paths> =>
-  Paths.at(
-    (vscode.workspace.workspaceFolders ?? [])
-      .filter(({ uri }) => uri.scheme === "file" && existsSync(uri.fsPath))
-      .map(({ uri }) => uri.fsPath),
-  );
+const openedFolders = (): string[] =>
+  (vscode.workspace.workspaceFolders ?? [])
+    .filter(({ uri }) => uri.scheme === "file" && existsSync(uri.fsPath))
+    .map(({ uri }) => uri.fsPath);
 
 /** What the editor provides to every conversation of a window. */
 export class Editor {
@@ -32,7 +37,7 @@ export class Editor {
 
   private constructor(
     readonly context: vscode.ExtensionContext,
-    public workspace: Paths,
+    readonly workspace: Workspace,
     onChange: () => void,
   ) {
     this.settings = new EditorSettings(() => {
@@ -40,49 +45,58 @@ export class Editor {
     });
     this.keys = new Keys(context.secrets, this.settings, onChange);
     this.models = new ModelRegistry(() => ({ ...this.keys.sources, overrides: this.settings.current.models }));
-    this.mcp = new McpServers(context.workspaceState, () => this.workspace, onChange);
-    const onFolders = vscode.workspace.onDidChangeWorkspaceFolders(() => this.readFolders());
-    context.subscriptions.push(this.settings, this.keys, this.mcp, this.documents, onFolders);
+    this.mcp = new McpServers(context.workspaceState, () => workspace.paths, onChange);
+    const onFolders = vscode.workspace.onDidChangeWorkspaceFolders(async () => {
+      await workspace.setFolders(await Paths.at(openedFolders()));
+      await this.mcp.reload();
+    });
+    context.subscriptions.push(
+      this.settings,
+      this.keys,
+      this.mcp,
+      this.documents,
+      onFolders,
+      reportUserChanges(workspace),
+    );
   }
 
-  static async open(context: vscode.ExtensionContext, onChange: () => void): Promise<Editor> {
-    const editor = new Editor(context, await Paths.at([]), onChange);
-    await editor.readFolders();
+  static async open(context: vscode.ExtensionContext, sessions: Sessions, onChange: () => void): Promise<Editor> {
+    const editor = new Editor(context, await sessions.workspaceAt(openedFolders(), openDocuments), onChange);
+    await editor.mcp.reload();
     return editor;
   }
 
-  hostFor(ports: Pick<Host, "approve" | "emit">): Host {
-    const current = (): Paths => this.workspace;
-    const problems = new Problems(current);
+  get state(): WindowState {
+    const { settings, keys, mcp } = this;
     return {
-      ...ports,
-      get workspace(): Paths {
-        return current();
-      },
-      files: editorFiles(problems),
+      banner: settings.banner,
+      settingsProblem: settings.problem,
+      lacksKey: (provider) => keys.isMissing(provider),
+      unapprovedServers: mcp.unapproved.length,
+    };
+  }
+
+  /** For one conversation. */
+  services(): Services {
+    return {
+      workspace: this.workspace,
       models: this.models,
-      mcp: this.mcp.hub,
+      tools: new ToolRegistry(this.mcp.hub),
       environment: process.env,
       shell: vscode.env.shell || defaultShell(process.env),
       userFolder: defaultUserFolder(),
-      watchesCommands: true,
       settings: () => this.settings.current,
       ripgrep: findRipgrep,
       addRule: (rule) => this.settings.update("alwaysAllow", [...this.settings.current.alwaysAllow, rule]),
       openFiles: () => this.openFiles(),
-      newProblems: () => problems.sinceChanges(),
+      diagnostics: new Problems(this.workspace),
     };
-  }
-
-  private async readFolders(): Promise<void> {
-    this.workspace = await openedFolders();
-    await this.mcp.reload();
   }
 
   private openFiles(): string[] {
     const paths = vscode.window.visibleTextEditors
       .map(({ document }) => document.uri)
       .filter(({ scheme }) => scheme === "file");
-    return [...new Set(paths.map(({ fsPath }) => this.workspace.nameOf(fsPath)))];
+    return [...new Set(paths.map(({ fsPath }) => this.workspace.paths.nameOf(fsPath)))];
   }
 }

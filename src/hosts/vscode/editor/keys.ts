@@ -1,6 +1,5 @@
 import * as vscode from "vscode";
-import { ProviderError } from "../../../providers/errors.ts";
-import { connect, keySlot, type KeySources } from "../../../providers/transports/connection.ts";
+import { connect, keySlot, ProviderError, type KeySources } from "../../../session/index.ts";
 import type { EditorSettings } from "./settings.ts";
 
 /** API keys, in the editor's secret storage under their provider and origin. */

@@ -1,9 +1,13 @@
 import * as vscode from "vscode";
-import { defaultUserFolder } from "../../../session/host.ts";
+import {
+  defaultUserFolder,
+  McpHub,
+  readServers,
+  WORKSPACE_CONFIG_FILES,
+  type Paths,
+  type ServerConfig,
+} from "../../../session/index.ts";
 import { digest } from "../../../util/text.ts";
-import type { Paths } from "../../../workspace/paths.ts";
-import { readServers, WORKSPACE_CONFIG_FILES, type ServerConfig } from "../../../tools/mcp/config.ts";
-import { McpHub } from "../../../tools/mcp/hub.ts";
 import { confirm, reporting, showError } from "../dialogs.ts";
 import { APPROVED_SERVERS } from "../state-keys.ts";
 
@@ -26,7 +30,7 @@ export class McpServers implements vscode.Disposable {
 
   constructor(
     private readonly state: vscode.Memento,
-    private readonly workspace: () => Paths,
+    private readonly paths: () => Paths,
     private readonly onChange: () => void,
   ) {
     for (const { onDidChange, onDidCreate, onDidDelete } of this.watchers) {
@@ -39,7 +43,7 @@ export class McpServers implements vscode.Disposable {
   }
 
   async reload(): Promise<void> {
-    const { cwd, roots } = this.workspace();
+    const { cwd, roots } = this.paths();
     const read = async (folder: string, name: string, root: string): Promise<ServerConfig[]> =>
       (await reporting(() => readServers(folder, name, root))) ?? [];
     const own = await read(defaultUserFolder(), "mcp.json", cwd);

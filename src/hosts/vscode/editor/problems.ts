@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
+import type { Diagnostics, Paths, Workspace } from "../../../session/index.ts";
 import { opening } from "../../../util/text.ts";
-import type { Paths } from "../../../workspace/paths.ts";
+import { unsavedAt } from "./open-documents.ts";
 
 /** How long the next step waits for a language server. What comes later reaches the step after it. */
 const WAIT_MS = 1000;
@@ -15,13 +16,13 @@ const lineFor = (name: string, { range, message }: vscode.Diagnostic): string =>
   `${name}:${range.start.line + 1}: ${opening(message, 300)}`;
 
 /** For `@problems`: every error and warning that the editor knows. */
-export function allProblems(workspace: Paths): string {
+function allProblems(paths: Paths): string {
   const lines = vscode.languages
     .getDiagnostics()
     .flatMap(([uri, found]) =>
       found
         .filter(({ severity }) => uri.scheme === "file" && severity <= vscode.DiagnosticSeverity.Warning)
-        .map((problem) => lineFor(workspace.nameOf(uri.fsPath), problem)),
+        .map((problem) => lineFor(paths.nameOf(uri.fsPath), problem)),
     );
   return lines.join("\n") || "None.";
 }
@@ -40,17 +41,23 @@ function nextDiagnostics(uri: vscode.Uri): Promise<void> {
 }
 
 /** Finds the errors that have appeared in files since the agent first changed them. */
-export class Problems {
+export class Problems implements Diagnostics {
   private readonly known = new Map<string, { uri: vscode.Uri; messages: Set<string> }>();
   private checking: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly workspace: () => Paths) {}
+  constructor(private readonly workspace: Workspace) {}
 
-  async around(uri: vscode.Uri, change: () => Promise<unknown>): Promise<void> {
+  all(): string {
+    return allProblems(this.workspace.paths);
+  }
+
+  async around<Result>(path: string, change: () => Promise<Result>): Promise<Result> {
+    const uri = (await unsavedAt(path))?.uri ?? vscode.Uri.file(path);
     if (!this.known.has(uri.path))
       this.known.set(uri.path, { uri, messages: new Set(errorsIn(uri).map(({ message }) => message)) });
-    await change();
+    const result = await change();
     this.checking = Promise.allSettled([this.checking, this.check(uri)]);
+    return result;
   }
 
   async sinceChanges(): Promise<string[]> {
@@ -58,7 +65,7 @@ export class Problems {
     return [...this.known.values()].flatMap(({ uri, messages }) =>
       errorsIn(uri)
         .filter(({ message }) => !messages.has(message))
-        .map((error) => lineFor(this.workspace().nameOf(uri.fsPath), error)),
+        .map((error) => lineFor(this.workspace.paths.nameOf(uri.fsPath), error)),
     );
   }
 

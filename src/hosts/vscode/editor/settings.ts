@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { parseSettings, SETTING_NAMES, type Settings } from "../../../session/settings.ts";
+import { parseSettings, SETTING_NAMES, type Settings } from "../../../session/index.ts";
 import { messageOf } from "../../../util/errors.ts";
 
 const configuration = (): vscode.WorkspaceConfiguration => vscode.workspace.getConfiguration("simmer");

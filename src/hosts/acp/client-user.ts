@@ -1,0 +1,152 @@
+// The user behind a client of the protocol. Every question is a permission request.
+import { randomUUID } from "node:crypto";
+import * as acp from "@agentclientprotocol/sdk";
+import { doubtfulGroups, rewindCardOf, sureGroup, type FileGroup } from "../../presenter/rewind-card.ts";
+import type { Answer, OfferedFile, Question, RewindChoice, RewindOffer, User } from "../../session/index.ts";
+import { unlessAborted } from "../../util/async.ts";
+import { visibly } from "../../util/format.ts";
+import { readable } from "../../util/text.ts";
+import { aside, leftListing, listing, textContent } from "./updates.ts";
+
+/** Up to this many doubtful files get a question each. */
+const FEW_FILES = 5;
+const NAMES_IN_TITLE = 10;
+
+type Option = [id: string, name: string, kind: acp.PermissionOptionKind];
+
+const ONE_BY_ONE: Option = ["each", "Choose file by file", "allow_once"];
+
+const fileLines = (files: readonly OfferedFile[]): string[] => files.map(({ action, name }) => `${action} ${name}`);
+
+function namesOf(files: readonly OfferedFile[]): string {
+  const more = files.length > NAMES_IN_TITLE ? [`and ${files.length - NAMES_IN_TITLE} more`] : [];
+  return [...fileLines(files.slice(0, NAMES_IN_TITLE)), ...more].map(visibly).join(", ");
+}
+
+/** The user has cancelled the prompt, and with it the whole rewind. */
+class Dismissed extends Error {}
+
+export class ClientUser implements User {
+  constructor(
+    private readonly client: acp.AgentContext,
+    private readonly sessionId: () => string,
+  ) {}
+
+  tell(...updates: acp.SessionUpdate[]): void {
+    const sessionId = this.sessionId();
+    // It fails only once the client has gone, which ends the process.
+    for (const update of updates)
+      this.client.notify(acp.methods.client.session.update, { sessionId, update }).catch(() => undefined);
+  }
+
+  async approve({ kind, title, detail, warning, diff, rule, callId }: Question, signal: AbortSignal): Promise<Answer> {
+    const content: acp.ToolCallContent[] = [warning, detail].flatMap((text) => (text ? [textContent(text)] : []));
+    if (diff) content.push({ type: "diff", path: diff.path, oldText: diff.before, newText: diff.after });
+    const options: Option[] = [
+      ["allow", kind === "continue" ? "Continue" : "Allow", "allow_once"],
+      ...(rule ? [["always", `Always allow ${rule}`, "allow_always"] satisfies Option] : []),
+      ["reject", kind === "continue" ? "Pause" : "Reject", "reject_once"],
+    ];
+    const toolCall = { toolCallId: callId ?? randomUUID(), title: kind === "command" ? detail : title, content };
+    const chosen = await this.request(toolCall, options, signal);
+    return chosen === "allow" || chosen === "always"
+      ? { allowed: true, always: chosen === "always" }
+      : { allowed: false };
+  }
+
+  async chooseRewind(offer: RewindOffer, signal: AbortSignal): Promise<RewindChoice | undefined> {
+    const { title, groups, left } = rewindCardOf(offer);
+    const lists = groups.map(({ heading, files }) => listing(`${heading}:`, fileLines(files)));
+    this.tell(aside([...lists, ...(left.length > 0 ? [leftListing(left)] : [])].join("\n\n")));
+    try {
+      const scope = await this.chooseScope(offer, title, signal);
+      if (scope === "conversation") return { conversation: true, paths: [] };
+      const paths = scope === "each" ? [] : offer.sure.map(({ path }) => path);
+      const asked = scope === "each" ? groups : doubtfulGroups(offer);
+      for (const group of asked) paths.push(...(await this.chooseFiles(group, scope === "each", signal)));
+      return { conversation: scope !== "files", paths };
+    } catch (error) {
+      if (!(error instanceof Dismissed)) throw error;
+      this.tell(aside("Nothing was rewound."));
+      return undefined;
+    }
+  }
+
+  /** With nothing certain to name, the command itself was the answer. */
+  private async chooseScope(offer: RewindOffer, title: string, signal: AbortSignal): Promise<string> {
+    if (offer.sure.length === 0 && !(offer.purpose === "undo" && offer.turns > 0)) return "allow";
+    const options: Option[] = [
+      ["allow", offer.purpose === "undo" ? "Undo" : "Rewind", "allow_once"],
+      ["reject", "Cancel", "reject_once"],
+      ["conversation", "Conversation only", "reject_once"],
+      ["files", "Files only", "allow_once"],
+      ONE_BY_ONE,
+    ];
+    const scope = await this.askAbout(title, sureGroup(offer), options, signal);
+    if (scope === "reject") throw new Dismissed();
+    return scope;
+  }
+
+  private async chooseFiles(group: FileGroup, oneByOne: boolean, signal: AbortSignal): Promise<string[]> {
+    const { files, heading } = group;
+    if (files.length > 1 && (oneByOne || files.length <= FEW_FILES)) {
+      const chosen: string[] = [];
+      for (const file of files) chosen.push(...(await this.chooseFiles({ ...group, files: [file] }, true, signal)));
+      return chosen;
+    }
+    const options: Option[] =
+      files.length > 1
+        ? [["allow", "Put all back", "allow_once"], ["reject", "Keep all as they are", "reject_once"], ONE_BY_ONE]
+        : [
+            ["allow", "Put it back", "allow_once"],
+            ["reject", "Keep it as it is", "reject_once"],
+          ];
+    const answer = await this.askAbout(
+      `${heading}. Rewind ${files.length > 1 ? "these" : "this"} too?`,
+      group,
+      options,
+      signal,
+    );
+    if (answer === "each") return this.chooseFiles(group, true, signal);
+    return answer === "allow" ? files.map(({ path }) => path) : [];
+  }
+
+  private async askAbout(
+    question: string,
+    { heading, doubt, files }: FileGroup,
+    options: Option[],
+    signal: AbortSignal,
+  ): Promise<string> {
+    const toolCall: acp.ToolCallUpdate = {
+      toolCallId: randomUUID(),
+      kind: "edit",
+      // Some clients show nothing but the title.
+      title: `${visibly(question)} ${namesOf(files)}`.trim(),
+      content: [doubt ?? "", files.length > 0 ? listing(`${heading}:`, fileLines(files)) : ""]
+        .filter(Boolean)
+        .map(textContent),
+      locations: files.map(({ path }) => ({ path: readable(path) })),
+    };
+    const chosen = await this.request(toolCall, options, signal);
+    if (chosen === undefined) throw new Dismissed();
+    return chosen;
+  }
+
+  /** The id of the option that was chosen, if one was. */
+  private async request(
+    toolCall: acp.ToolCallUpdate,
+    options: readonly Option[],
+    signal: AbortSignal,
+  ): Promise<string | undefined> {
+    const asking: Promise<acp.RequestPermissionResponse> = this.client.request(
+      acp.methods.client.session.requestPermission,
+      {
+        sessionId: this.sessionId(),
+        toolCall,
+        options: options.map(([optionId, name, kind]) => ({ optionId, name, kind })),
+      },
+    );
+    const outcome = (await unlessAborted(asking, signal))?.outcome;
+    return outcome?.outcome === "selected" ? options.find(([id]) => id === outcome.optionId)?.[0] : undefined;
+  }
+}

@@ -1,0 +1,79 @@
+// Files as the user sees them. One with unsaved text is read and changed in its buffer. Any other is written to disk,
+// byte for byte and past format-on-save; the editor then loads it as a step that can be undone.
+import { realpath } from "node:fs/promises";
+import * as vscode from "vscode";
+import { BOM, normalised, type OpenDocuments, type Workspace } from "../../../session/index.ts";
+
+/** A document may have been opened through a symlink. */
+export async function unsavedAt(path: string): Promise<vscode.TextDocument | undefined> {
+  for (const document of vscode.workspace.textDocuments) {
+    if (!document.isDirty || document.uri.scheme !== "file") continue;
+    if ((await realpath(document.uri.fsPath).catch(() => document.uri.fsPath)) === path) return document;
+  }
+  return undefined;
+}
+
+/** Replaces only the span that differs, which keeps the user's cursor where it is. */
+async function editBuffer(document: vscode.TextDocument, version: number, text: string): Promise<void> {
+  const before = document.getText();
+  const after = normalised(text).replaceAll("\n", document.eol === vscode.EndOfLine.CRLF ? "\r\n" : "\n");
+  const [oldLines, newLines] = [before.split(/(?<=\n)/), after.split(/(?<=\n)/)];
+  const shared = Math.min(oldLines.length, newLines.length);
+  let [head, tail] = [0, 0];
+  while (head < shared && oldLines[head] === newLines[head]) head++;
+  while (tail < shared - head && oldLines.at(-1 - tail) === newLines.at(-1 - tail)) tail++;
+  const positionOf = (line: number): vscode.Position => document.positionAt(oldLines.slice(0, line).join("").length);
+  const edit = new vscode.WorkspaceEdit();
+  const range = new vscode.Range(positionOf(head), positionOf(oldLines.length - tail));
+  edit.replace(document.uri, range, newLines.slice(head, newLines.length - tail).join(""));
+  if (document.version !== version || !(await vscode.workspace.applyEdit(edit)))
+    throw new Error("The user is typing in this file, so nothing changed. Try again.");
+}
+
+export const openDocuments: OpenDocuments = {
+  async unsavedText(path) {
+    const document = await unsavedAt(path);
+    if (!document) return undefined;
+    // With its BOM it is what saving will write, so the journal knows the file again afterwards.
+    const text = (document.encoding === "utf8bom" ? BOM : "") + document.getText();
+    const { version } = document;
+    return { text, replace: (next) => editBuffer(document, version, next) };
+  },
+
+  hasOtherUnsavedChanges: (path) =>
+    vscode.workspace.notebookDocuments.some(({ uri, isDirty }) => isDirty && uri.fsPath === path),
+};
+
+/** Tells the workspace of each file that the user saves, creates, moves or deletes here. */
+export function reportUserChanges(workspace: Workspace): vscode.Disposable {
+  const note = (...uris: readonly vscode.Uri[]): void => {
+    for (const { scheme, fsPath } of uris)
+      if (scheme === "file") workspace.noteUserChange(fsPath).catch(() => undefined);
+  };
+  const events = vscode.workspace;
+  // Both before and after: the first is not always sent, and the second may come after the change has been seen.
+  return vscode.Disposable.from(
+    events.onWillSaveTextDocument(({ document }) => {
+      note(document.uri);
+    }),
+    events.onWillSaveNotebookDocument(({ notebook }) => {
+      note(notebook.uri);
+    }),
+    ...[events.onDidSaveTextDocument, events.onDidSaveNotebookDocument].map((on: vscode.Event<{ uri: vscode.Uri }>) =>
+      on(({ uri }) => {
+        note(uri);
+      }),
+    ),
+    ...[events.onWillCreateFiles, events.onDidCreateFiles, events.onWillDeleteFiles, events.onDidDeleteFiles].map(
+      (on) =>
+        on(({ files }) => {
+          note(...files);
+        }),
+    ),
+    ...[events.onWillRenameFiles, events.onDidRenameFiles].map((on) =>
+      on(({ files }) => {
+        note(...files.flatMap(({ oldUri, newUri }) => [oldUri, newUri]));
+      }),
+    ),
+  );
+}

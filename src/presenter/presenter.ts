@@ -1,0 +1,49 @@
+import { Ledger } from "../cache/ledger.ts";
+import type { Services } from "../session/host.ts";
+import type { Submission } from "../session/input.ts";
+import type { Session } from "../session/session.ts";
+import { imageMime } from "../tools/images.ts";
+import type { Draft } from "./chat-protocol.ts";
+import type { Questions } from "./questions.ts";
+import { Transcript } from "./transcript.ts";
+
+/** What only the host knows, and the views show. */
+export interface WindowState {
+  /** The `simmer.banner` setting. */
+  banner: string;
+  settingsProblem: string | undefined;
+  lacksKey: (provider: string) => boolean;
+  unapprovedServers: number;
+}
+
+/** One session, with what the views derive from it. */
+export class Presenter {
+  readonly ledger: Ledger;
+  readonly transcript: Transcript;
+
+  constructor(
+    readonly session: Session,
+    readonly services: Services,
+    readonly questions: Questions,
+  ) {
+    const { log } = session;
+    this.ledger = new Ledger(log.records, log.inheritedThrough);
+    this.transcript = new Transcript(log, services);
+    session.on((event) => {
+      if (event.type === "recorded") this.ledger.apply(event.record);
+      this.transcript.show(event);
+    });
+  }
+}
+
+export const draftOf = ({ text, attachments = [], images = [] }: Submission): Draft => ({
+  text,
+  attachments: [...attachments],
+  images: images.map((bytes) => `data:${imageMime(bytes)};base64,${Buffer.from(bytes).toString("base64")}`),
+});
+
+export const submissionFrom = ({ text, attachments, images }: Draft): Submission => ({
+  text,
+  attachments,
+  images: images.map((url) => Buffer.from(url.slice(url.indexOf(",") + 1), "base64")),
+});

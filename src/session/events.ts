@@ -1,0 +1,18 @@
+import type { LogRecord } from "../log/records.ts";
+import type { Delta } from "../providers/formats/wire.ts";
+import type { Retry } from "../request/sender.ts";
+import type { Submission } from "./input.ts";
+
+export type SessionEvent =
+  | { type: "recorded"; record: LogRecord }
+  /** A piece of the reply that is under way. */
+  | { type: "streamed"; delta: Delta }
+  /** A piece of a running call's output. */
+  | { type: "printed"; callId: string; text: string }
+  /** A request has failed and will be tried again, or with undefined, the wait is over. */
+  | { type: "retrying"; retry: Retry | undefined }
+  /** A message is the user's again, to change or send anew. */
+  | { type: "messageReturned"; message: Submission }
+  | { type: "activityChanged" | "summaryChanged" | "jobsChanged" };
+
+export type Emit = (event: SessionEvent) => void;

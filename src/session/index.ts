@@ -1,0 +1,43 @@
+// All that a host may use of the core. The linter keeps hosts out of the rest.
+
+// Sessions, and what they ask and tell.
+export { BUSY, Session } from "./session.ts";
+export { Sessions } from "./sessions.ts";
+export { defaultUserFolder, type Diagnostics, type Host, type Services, type User } from "./host.ts";
+export type { SessionEvent } from "./events.ts";
+export { asMention, PROBLEMS_MENTION, type Submission } from "./input.ts";
+export { type RewindChoice, type RewindOffer } from "./rewind.ts";
+export type { TurnEnd } from "./turn.ts";
+export type { Answer, Question } from "../tools/approval/rules.ts";
+export type { LeftFile, OfferedFile } from "../workspace/rewind/file-rewind.ts";
+
+// Reading a conversation.
+export { LEDGER_FORMATS } from "../cache/export.ts";
+export { wholeText } from "../log/as-text.ts";
+export { mode, type Block } from "../log/content.ts";
+export type { LogRecord } from "../log/records.ts";
+export type { Listing } from "../log/store.ts";
+export { withoutRewound } from "../log/timeline.ts";
+
+// Settings, providers and models.
+export { checkCache, checkPriceUsd } from "./check-cache.ts";
+export { defaultChoice, priceOfSwitch, type Choice } from "./prompt-head.ts";
+export { parseSettings, SETTING_NAMES, type Settings } from "./settings.ts";
+export { CATALOGUE_DATE } from "../providers/catalogue.ts";
+export { ProviderError } from "../providers/errors.ts";
+export type { Delta } from "../providers/formats/wire.ts";
+export type { Model } from "../providers/model.ts";
+export { presetOf, PROVIDERS } from "../providers/presets.ts";
+export { ModelRegistry } from "../providers/registry.ts";
+export { baseUrlOf, connect, keySlot, type KeySources } from "../providers/transports/connection.ts";
+
+// Tools and files.
+export { readServers, WORKSPACE_CONFIG_FILES, type ServerConfig } from "../tools/mcp/config.ts";
+export { McpHub } from "../tools/mcp/hub.ts";
+export { ToolRegistry } from "../tools/registry.ts";
+export type { ToolKind } from "../tools/tool.ts";
+export { defaultShell } from "../workspace/commands/launch.ts";
+export { NameIndex } from "../workspace/name-index.ts";
+export { Paths } from "../workspace/paths.ts";
+export { BOM, normalised, parseJsonc, withoutBom } from "../workspace/text-files.ts";
+export type { OpenDocuments, Workspace } from "../workspace/workspace.ts";

@@ -1,0 +1,358 @@
+// The core's only face: a method for each thing that a user can do with a conversation, its status, and its events.
+// One activity runs at a time, and messages queue behind it.
+import pLimit from "p-limit";
+import type { Forecast } from "../cache/forecast.ts";
+import type { ChainResult } from "../compaction/chain.ts";
+import type { Preview } from "../compaction/compactor.ts";
+import type { FileChange } from "../log/changes.ts";
+import type { Mode } from "../log/content.ts";
+import { READ_ONLY, type Conversation, type ConversationView } from "../log/conversation.ts";
+import type { RecordOf } from "../log/records.ts";
+import type { Retry } from "../request/sender.ts";
+import { unlessAborted } from "../util/async.ts";
+import { messageOf } from "../util/errors.ts";
+import { Journal } from "../workspace/journal.ts";
+import { createAgent, retire, type Agent } from "./agent.ts";
+import type { Emit, SessionEvent } from "./events.ts";
+import type { Host } from "./host.ts";
+import { toInput, toSubmission, type Submission } from "./input.ts";
+import { Limits } from "./limits.ts";
+import type { Choice } from "./prompt-head.ts";
+import { goBack, type RewindOffer } from "./rewind.ts";
+import { BUILT_IN_COMMANDS, parseSlashCommand, type SlashCommand } from "./slash-commands.ts";
+import { Subagents } from "./subagents.ts";
+import { INTERRUPTED } from "./tool-runner.ts";
+import { runTurn, type TurnEnd } from "./turn.ts";
+
+export type Activity = "turn" | "compaction" | "rewind" | "change";
+
+export interface SessionStatus {
+  activity: Activity | undefined;
+  summarising: boolean;
+  /** The wait before the next attempt, while there is one. */
+  retry: Retry | undefined;
+  /** A turn was stopped or failed, or messages wait. */
+  canResume: boolean;
+  mode: Mode;
+  choice: Choice;
+  /** A change that would break the prefix, and so waits for a cold cache. */
+  waiting: "tools" | "settings" | undefined;
+  capUsd: number | undefined;
+  /** What counts against the cap. */
+  countedUsd: number;
+  jobs: { id: number; command: string }[];
+  /** The record of the last rewind, while it can be undone. */
+  undoableRewind: number | undefined;
+}
+
+interface MessageOptions {
+  keepsFullContext?: boolean;
+  /** The message is saved, or the command is understood. An error before this has changed nothing. */
+  onAccepted?: () => void;
+}
+
+export const BUSY = "Simmer is working. Stop it first, or wait until it is done.";
+
+const END_NOTICES: Partial<Record<TurnEnd, string>> = {
+  length: "The reply reached the output limit and was cut off.",
+  refusal: "The model declined to answer.",
+};
+
+export class Session {
+  private readonly agent: Agent;
+  private readonly journal: Journal;
+  private readonly listeners = new Set<Emit>();
+  /** Keeps messages in the order in which they were sent, however long their attachments take to read. */
+  private readonly inOrder = pLimit(1);
+  private running: { activity: Activity; done: Promise<unknown> } | undefined;
+  /** Fires on Stop, for what runs and for what waits to. */
+  private stopper = new AbortController();
+  private retry: Retry | undefined;
+
+  constructor(
+    private readonly conversation: Conversation,
+    private readonly host: Host,
+  ) {
+    const journal = (this.journal = new Journal(conversation));
+    const subagents = new Subagents();
+    this.agent = createAgent({
+      conversation,
+      services: host.services,
+      limits: new Limits(conversation, host),
+      mode: () => conversation.state.choices.mode ?? host.services.settings().mode,
+      approve: (question, signal) => host.user.approve(question, signal),
+      emit: (event) => {
+        this.emit(event);
+      },
+      actorFor: ({ id }) => ({ journal, callId: id }),
+      delegate: (...args) => subagents.delegate(this.agent, ...args),
+    });
+    conversation.onRecord((record) => {
+      this.emit({ type: "recorded", record });
+    });
+    if (!conversation.writable) return;
+    this.agent.tools.closeOpenCalls(INTERRUPTED);
+    this.agent.idle?.watch();
+  }
+
+  get id(): string {
+    return this.conversation.id;
+  }
+
+  get log(): ConversationView {
+    return this.conversation;
+  }
+
+  on(listener: Emit): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  status(): SessionStatus {
+    const { conversation, agent, retry } = this;
+    const activity = this.running?.activity;
+    const hasWork = conversation.state.work.turnOpen || conversation.queue.size > 0;
+    return {
+      activity,
+      retry,
+      summarising: agent.compactor.summarising,
+      canResume: !activity && hasWork && conversation.writable,
+      mode: agent.mode(),
+      choice: agent.heads.choice,
+      waiting: agent.heads.waiting,
+      capUsd: agent.limits.capUsd,
+      countedUsd: agent.limits.countedUsd,
+      jobs: agent.jobs.running.map(({ id, command }) => ({ id, command })),
+      undoableRewind: conversation.state.work.undoableRewind?.id,
+    };
+  }
+
+  /** The next request's prospects. Undefined until the first message has been sent. */
+  forecast(): Forecast | undefined {
+    return this.conversation.state.choices.head && this.agent.sender.forecast();
+  }
+
+  /** What the policy will make of that request. */
+  preview(forecast: Forecast): Preview {
+    return this.agent.compactor.preview(forecast);
+  }
+
+  changedFiles(): FileChange[] {
+    return this.journal.changedFiles;
+  }
+
+  /** What may follow a slash. Skills are read again. */
+  async commands(): Promise<SlashCommand[]> {
+    const { notes } = this.agent;
+    await notes.refresh(true);
+    const skills = notes.skills.filter((skill) =>
+      BUILT_IN_COMMANDS.every(({ name }) => name !== skill.name.toLowerCase()),
+    );
+    return [...BUILT_IN_COMMANDS, ...skills.map(({ name, description }) => ({ name, description }))];
+  }
+
+  /** Takes what the user typed, a message or a slash command, and resolves when all that it started has ended. */
+  async send(submission: Submission, { keepsFullContext, onAccepted }: MessageOptions = {}): Promise<TurnEnd> {
+    const typed = parseSlashCommand(submission.text);
+    const run = typed && BUILT_IN_COMMANDS.find(({ name }) => name === typed.name)?.prepare(this, typed.argument);
+    if (!run) await this.enqueue(submission);
+    onAccepted?.();
+    if (!run) return this.resume(keepsFullContext);
+    const { signal } = this.stopper;
+    if (submission.attachments?.length || submission.images?.length)
+      this.emit({ type: "messageReturned", message: { ...submission, text: "" } });
+    await run();
+    return signal.aborted ? "cancelled" : "end";
+  }
+
+  /** Saves a message, to be sent at the next step. If this throws, nothing was saved. */
+  enqueue(submission: Submission): Promise<void> {
+    return this.inOrder(async () => {
+      const input = await toInput(submission, this.agent);
+      // From here on the conversation has a mode of its own, which no setting changes.
+      if (!this.conversation.state.choices.mode) this.setMode(this.agent.mode());
+      this.conversation.append({ type: "queued", input });
+    });
+  }
+
+  /** Returns a queued message to the user, unless it has been sent meanwhile. */
+  withdraw(queued: number): void {
+    const record = this.conversation.queue.get(queued);
+    if (!record) return;
+    this.conversation.append({ type: "withdrawn", queued });
+    this.emit({ type: "messageReturned", message: toSubmission(record.input, this.conversation.blobs) });
+  }
+
+  /** Works until the queue is empty and the model is done. It also picks up a turn that was stopped or failed. */
+  async resume(keepsFullContext = false): Promise<TurnEnd> {
+    const { conversation, agent } = this;
+    const { signal } = this.stopper;
+    // What is running takes up the queue itself, or was stopped, which the waiting messages obey too.
+    while (this.running) {
+      const waiting = [...conversation.queue.keys()];
+      await Promise.allSettled([this.running.done]);
+      if (signal.aborted) return "cancelled";
+      if (!waiting.some((id) => conversation.queue.has(id))) return "end";
+    }
+    if (conversation.queue.size === 0 && !conversation.state.work.turnOpen) return "end";
+    return this.exclusively("turn", async () => {
+      await agent.heads.prepare(() => agent.sender.forecast());
+      agent.limits.reset();
+      const end = await runTurn(agent, signal, keepsFullContext);
+      const text = END_NOTICES[end];
+      if (text) conversation.append({ type: "notice", level: "warning", text });
+      return end;
+    });
+  }
+
+  /** Ends whatever runs or waits to, background commands included. */
+  async stop(): Promise<void> {
+    const { running, agent, stopper } = this;
+    this.stopper = new AbortController();
+    stopper.abort();
+    await Promise.allSettled([running?.done, agent.compactor.cancel(), agent.jobs.stopAll()]);
+  }
+
+  stopJob(id: number): Promise<void> {
+    return this.agent.jobs.get(id).stop();
+  }
+
+  /** Waits for a running turn to end first. */
+  async compact(focus?: string, cancel?: AbortSignal): Promise<ChainResult["type"]> {
+    const { conversation, agent } = this;
+    const signal = AbortSignal.any([this.stopper.signal, ...(cancel ? [cancel] : [])]);
+    while (this.running && !signal.aborted) await unlessAborted(Promise.allSettled([this.running.done]), signal);
+    if (signal.aborted) return "cancelled";
+    return this.exclusively("compaction", async () => {
+      const { head } = conversation.state.choices;
+      agent.limits.reset();
+      if (head && !(await agent.limits.mayContinue(head, signal))) return "cancelled";
+      if (head) await agent.services.models.learn(head);
+      const result = head ? await agent.compactor.compactNow(focus, signal) : "nothing";
+      if (result === "nothing") this.report("info", "There is nothing to compact yet.");
+      return result;
+    });
+  }
+
+  /** Brings back the history that the last compaction replaced. */
+  undoCompaction(): Promise<void> {
+    return this.whileIdle("change", async () => {
+      await this.agent.compactor.cancel();
+      const checkpoint = this.conversation.state.compactions.checkpoints.at(-1);
+      if (!checkpoint) throw new Error("There is no compaction to undo.");
+      this.conversation.append({ type: "undo", checkpoint: checkpoint.id });
+    });
+  }
+
+  /** Takes back a message and all after it, with their files, as far as the user agrees. The message is returned. */
+  async rewind(message: number): Promise<void> {
+    const original = await this.rewindTo(message, "rewind");
+    if (original) this.emit({ type: "messageReturned", message: original });
+  }
+
+  /** Rewinds to a message and sends another text in its place. Whatever goes wrong, that text is sent or returned. */
+  async resend(message: number, text: string): Promise<TurnEnd> {
+    const giveBack = (submission: Submission): void => {
+      this.emit({ type: "messageReturned", message: submission });
+    };
+    const original = await this.rewindTo(message, "resend").catch((error: unknown) => {
+      giveBack({ text });
+      throw error;
+    });
+    if (!original) {
+      giveBack({ text });
+      return "cancelled";
+    }
+    let isAccepted = false;
+    return this.send({ ...original, text }, { onAccepted: () => (isAccepted = true) }).finally(() => {
+      if (!isAccepted) giveBack({ ...original, text });
+    });
+  }
+
+  async undoRewind(): Promise<void> {
+    const rewound = this.conversation.state.work.undoableRewind;
+    if (!rewound) throw new Error("There is no rewind to undo.");
+    await this.goBack(rewound.from, "undo");
+  }
+
+  /** Also brings in new tools and settings. The caller has shown the price. */
+  setModel(choice: Choice): Promise<void> {
+    return this.whileIdle("change", async () => {
+      await this.agent.compactor.cancel();
+      await this.agent.heads.adopt(choice);
+    });
+  }
+
+  setMode(mode: Mode): void {
+    this.conversation.append({ type: "mode", mode });
+  }
+
+  /** Null: none, whatever the setting says. */
+  setCap(usd: number | null): void {
+    this.conversation.append({ type: "cap", usd });
+  }
+
+  pin(message: number, pinned: boolean): void {
+    this.conversation.append({ type: "pin", message, pinned });
+  }
+
+  rename(title: string): void {
+    this.conversation.append({ type: "title", title });
+  }
+
+  /** Puts a line from the host into the chat. */
+  report(level: RecordOf<"notice">["level"], text: string): void {
+    this.conversation.tryToReport(level, text);
+  }
+
+  /** Resolves once no summary or keep-alive is under way in the background. */
+  async settled(): Promise<void> {
+    await this.agent.idle?.settled();
+    await this.agent.compactor.finish();
+  }
+
+  async close(): Promise<void> {
+    await this.stop();
+    await retire(this.agent);
+    await this.host.services.workspace.release(this.journal);
+    this.conversation.close();
+  }
+
+  private async rewindTo(message: number, purpose: RewindOffer["purpose"]): Promise<Submission | undefined> {
+    const record = this.conversation.state.work.userMessages.find(({ id }) => id === message);
+    if (!record) throw new Error("That message is no longer part of the conversation.");
+    return (await this.goBack(message, purpose)) ? toSubmission(record.input, this.conversation.blobs) : undefined;
+  }
+
+  private goBack(to: number, purpose: RewindOffer["purpose"]): Promise<boolean> {
+    const { signal } = this.stopper;
+    return this.whileIdle("rewind", () => goBack(this.agent, this.journal, this.host.user, { to, purpose, signal }));
+  }
+
+  /** A rewrite must not fall inside a step. */
+  private async whileIdle<Result>(activity: Activity, work: () => Promise<Result>): Promise<Result> {
+    if (!this.conversation.writable) throw new Error(READ_ONLY);
+    if (this.running) throw new Error(BUSY);
+    return this.exclusively(activity, work);
+  }
+
+  private exclusively<Result>(activity: Activity, work: () => Promise<Result>): Promise<Result> {
+    const done = work()
+      .catch((error: unknown) => {
+        if (activity === "turn" || activity === "compaction") this.report("error", messageOf(error));
+        throw error;
+      })
+      .finally(() => {
+        this.running = undefined;
+        this.emit({ type: "activityChanged" });
+      });
+    this.running = { activity, done };
+    this.emit({ type: "activityChanged" });
+    return done;
+  }
+
+  private emit(event: SessionEvent): void {
+    if (event.type === "retrying") this.retry = event.retry;
+    for (const listener of this.listeners) listener(event);
+  }
+}

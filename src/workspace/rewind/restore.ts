@@ -1,0 +1,106 @@
+// Carries steps out on disk. Nothing is removed recursively, and each path is checked once more just before it changes.
+import { chmod, mkdir, rmdir, symlink, unlink } from "node:fs/promises";
+import { dirname } from "node:path";
+import type { Blobs } from "../../log/blobs.ts";
+import { sameVersion, type Version } from "../../log/changes.ts";
+import { codeOf, messageOf } from "../../util/errors.ts";
+import { sha256 } from "../../util/text.ts";
+import { exactStatsOf, statsOf, versionAt, writeToDisk } from "../disk.ts";
+import { onDisk } from "../raw-names.ts";
+import type { OpenDocuments } from "../workspace.ts";
+import { HOLDS_OTHER_FILES, type Step } from "./plan.ts";
+
+const OWNER_MAY_ALL = 0o700;
+
+export type Move = Pick<Step, "path" | "current" | "target" | "unsaved">;
+
+/** A file is rewritten in place, unless that would also change another file that it has since been linked to. */
+function mustGoFirst(current: Version, target: Version | undefined): boolean {
+  if (current.type === "file" && target?.type === "file")
+    return current.inode !== undefined && current.inode !== target.inode && target.mode !== undefined;
+  return current.type !== "folder" || target?.type !== "folder";
+}
+
+/** Undefined also where an earlier phase has cleared the path. */
+function presentVersion({ path, current, target }: Move): Version | undefined {
+  const present = versionAt(path);
+  const isExpected =
+    present?.type === "folder"
+      ? [current, target].some((one) => one?.type === "folder")
+      : sameVersion(present, current) || sameVersion(present, target);
+  if (present && !isExpected) throw new Error("it changed during the rewind");
+  return present;
+}
+
+/** A folder that a command made read-only would keep its files from being restored. */
+async function openUp(move: Move): Promise<void> {
+  const present = move.current?.type === "folder" ? presentVersion(move) : undefined;
+  if (present?.type === "folder" && (present.mode & OWNER_MAY_ALL) !== OWNER_MAY_ALL)
+    await chmod(onDisk(move.path), present.mode | OWNER_MAY_ALL);
+}
+
+async function clear(move: Move): Promise<void> {
+  const present = presentVersion(move);
+  if (present && mustGoFirst(present, move.target))
+    await (present.type === "folder" ? rmdir : unlink)(onDisk(move.path));
+}
+
+async function put(move: Move, blobs: Blobs): Promise<void> {
+  const { path, target } = move;
+  if (!target) return;
+  const present = presentVersion(move);
+  if (!present && statsOf(path)) throw new Error("a file of the same name in another letter case is in the way");
+  if (!exactStatsOf(dirname(path))?.isDirectory()) throw new Error("its folder is no longer one");
+  if (target.type === "folder" && !present) await mkdir(onDisk(path), OWNER_MAY_ALL);
+  if (target.type === "link") await symlink(onDisk(target.target), onDisk(path));
+  if (target.type !== "file" || sameVersion(present, target)) return;
+  if (present?.type === "file" && present.hash === target.hash) await chmod(onDisk(path), target.mode ?? 0);
+  else await writeToDisk(path, blobs.get(target.hash), { mode: target.mode });
+}
+
+async function setFolderMode({ path, target }: Move): Promise<void> {
+  if (target?.type === "folder" && !sameVersion(versionAt(path), target)) await chmod(onDisk(path), target.mode);
+}
+
+const CAUSES: Record<string, string> = {
+  EACCES: "permission was denied",
+  EPERM: "permission was denied",
+  EROFS: "the disk is read-only",
+  ENOSPC: "the disk is full",
+  ENOTEMPTY: HOLDS_OTHER_FILES,
+};
+
+/** Returns the paths that failed, and why. One failure stops no other path. */
+export async function restore(
+  moves: readonly Move[],
+  blobs: Blobs,
+  documents: OpenDocuments,
+): Promise<Map<string, string>> {
+  const failures = new Map<string, string>();
+  const each = async (those: readonly Move[], act: (move: Move) => Promise<void>): Promise<void> => {
+    for (const move of those) {
+      if (failures.has(move.path)) continue;
+      await act(move).catch((error: unknown) =>
+        failures.set(move.path, CAUSES[codeOf(error) ?? ""] ?? messageOf(error)),
+      );
+    }
+  };
+  const inEditor = async ({ path, current, target }: Move): Promise<void> => {
+    const unsaved = await documents.unsavedText(path);
+    if (!unsaved || target?.type !== "file" || !sameVersion(current, { type: "file", hash: sha256(unsaved.text) }))
+      throw new Error("it changed during the rewind");
+    await unsaved.replace(String(blobs.get(target.hash)));
+  };
+  const outermostFirst = moves
+    .filter(({ unsaved }) => !unsaved)
+    .sort((one, other) => one.path.length - other.path.length);
+  await each(outermostFirst, openUp);
+  await each(outermostFirst.toReversed(), clear);
+  await each(outermostFirst, (move) => put(move, blobs));
+  await each(outermostFirst.toReversed(), setFolderMode);
+  await each(
+    moves.filter(({ unsaved }) => unsaved),
+    inEditor,
+  );
+  return failures;
+}
