@@ -3,9 +3,9 @@
 import type { Forecast } from "../cache/forecast.ts";
 import { hasExpired } from "../cache/lifetime.ts";
 import { imageBytes, messageBytes } from "../cache/size.ts";
-import type { Image } from "../log/content.ts";
 import { imagesOf, type Message } from "../log/message.ts";
 import type { NewRecord } from "../log/records.ts";
+import { FEW_IMAGES, imagesAccepted } from "../providers/image-limits.ts";
 import { sum } from "../util/collections.ts";
 import type { CompactionSettings } from "./settings.ts";
 
@@ -59,12 +59,6 @@ export function planPrune(
 // When to prune. On a warm cache it costs a rebuild, so only a budget or a provider's limit sets it off. When the
 // prompt has to be written again anyway it is free, and goes much further.
 
-/** Providers refuse a request past 32 MB (20 on Gemini), whatever its tokens. */
-const MAX_IMAGE_FILE_BYTES = 14 * 2 ** 20;
-/** Anthropic takes more images than this only if none has a longer side than that. */
-const FEW_IMAGES = 20;
-const MAX_SIDE_AMONG_MANY = 2000;
-
 export interface PruneSituation {
   forecast: Forecast;
   settings: CompactionSettings;
@@ -76,12 +70,6 @@ export interface PruneDecision {
   plan: NewRecord<"prune">;
   reason: string;
   numbers: Record<string, number>;
-}
-
-function imagesAccepted(images: readonly Image[]): number {
-  const tooHeavy = sum(images, ({ bytes }) => bytes) > MAX_IMAGE_FILE_BYTES;
-  const oneIsLarge = images.some(({ width, height }) => Math.max(width, height) > MAX_SIDE_AMONG_MANY);
-  return Math.min(tooHeavy ? images.length - 1 : Infinity, oneIsLarge ? FEW_IMAGES : Infinity);
 }
 
 function imagesFreedBy({ images, results }: NewRecord<"prune">, { prompt }: Forecast): number {

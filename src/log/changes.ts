@@ -15,7 +15,12 @@ const version = z.discriminatedUnion("type", [
   z.object({ type: z.literal("link"), target: z.string() }),
   z.object({ type: z.literal("folder"), mode: z.int() }),
   /** Something of which no copy is kept. */
-  z.object({ type: z.literal("unkept"), why: z.enum(["large", "ignored", "unreadable", "special", "full"]) }),
+  z.object({
+    type: z.literal("unkept"),
+    why: z.enum(["large", "ignored", "unreadable", "special", "full", "outside"]),
+    /** What it is known by wherever it is moved, so that it can be moved back. */
+    identity: z.string().optional(),
+  }),
 ]);
 export type Version = z.infer<typeof version>;
 

@@ -60,7 +60,8 @@ export function identityOf(pid: number): string | undefined {
 function isAlive(name: string, silentMs: number): boolean {
   const [machine, owner = ""] = name.split("-");
   if (machine !== MACHINE) return silentMs < SILENCE_MS;
-  return silentMs < uptime() * 1000 && identityOf(parseInt(owner)) === owner;
+  // Elsewhere a process id alone may be one that was given out again after a reboot.
+  return (LINUX || silentMs < uptime() * 1000) && identityOf(parseInt(owner)) === owner;
 }
 
 /** Clears away the dead claims. Times are the file system's, which is the one clock that all claimants share. */

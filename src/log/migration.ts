@@ -1,11 +1,11 @@
 // Opens what earlier releases stored. Ids, and all that enters a prompt, stay as they are, so a warm cache stays warm.
-import { existsSync, readFileSync } from "node:fs";
-import { hostname } from "node:os";
+import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
+import { hostname, uptime } from "node:os";
 import { counted } from "../util/format.ts";
 import type { Version } from "./changes.ts";
 import type { Attachment, Mode, UserInput } from "./content.ts";
 import { identityOf } from "./lock.ts";
-import { envelopeIn, FORMAT, type NewRecord, type Envelope } from "./records.ts";
+import { envelopeIn, FORMAT, type Envelope, type NewRecord } from "./records.ts";
 
 interface OldChange {
   path: string;
@@ -79,7 +79,12 @@ export function fromFormat1(lines: readonly string[]): string[] {
 
 /** A window that has not been reloaded since the update may still be writing, under that release's lock. */
 export function isHeldByFormat1(path: string): boolean {
-  if (!existsSync(`${path}.lock`) || !existsSync(`${path}.owner`)) return false;
-  const [pid, host] = readFileSync(`${path}.owner`, "utf8").split("@");
-  return host === hostname() && identityOf(Number(pid)) !== undefined;
+  const [lock, owner] = [statSync(`${path}.lock`, { throwIfNoEntry: false }), `${path}.owner`];
+  if (!lock || !existsSync(owner)) return false;
+  const [pid, host] = readFileSync(owner, "utf8").split("@");
+  const isSinceBoot = Date.now() - lock.mtimeMs < uptime() * 1000;
+  if (host === hostname() && isSinceBoot && identityOf(Number(pid)) !== undefined) return true;
+  // Or a later process with the same id would seem to hold it.
+  rmSync(owner, { force: true });
+  return false;
 }

@@ -148,7 +148,10 @@ export const logRecord = z.discriminatedUnion("type", [
     from: id,
     isUndo: z.boolean(),
     conversation: z.boolean(),
+    /** How the first message that it took back begins. */
+    message: z.string().optional(),
     restored: z.array(z.string()),
+    deleted: z.array(z.string()),
     left: z.array(z.object({ name: z.string(), why: z.string() })),
   }),
 

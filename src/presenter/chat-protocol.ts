@@ -68,8 +68,9 @@ export interface RewindReportRow extends Notice {
   kind: "rewindReport";
   /** The first of each list. */
   restored: string[];
+  deleted: string[];
   left: LeftFile[];
-  /** How many files the two lists leave out. */
+  /** How many files the lists leave out. */
   unlisted: number;
 }
 

@@ -16,11 +16,12 @@ function headNotice({ cause, setup: head }: RecordOf<"setup">): Notice | undefin
   );
 }
 
-function rewindReport({ isUndo, conversation, restored, left }: RecordOf<"rewound">): string {
-  const lead = isUndo ? "Rewind undone." : conversation ? "Rewound." : "";
-  const files =
-    restored.length > 0 ? `Put back ${counted(restored.length, "file")}.` : conversation ? "" : "No file was put back.";
-  return [lead, files, left.length > 0 ? `Left ${counted(left.length, "file")} alone.` : ""].filter(Boolean).join(" ");
+function rewindReport({ isUndo, conversation, message, restored, deleted }: RecordOf<"rewound">): string {
+  if (isUndo && conversation) return "Rewind undone.";
+  if (conversation) return message ? `Rewound to before “${message}”.` : "Rewound.";
+  return restored.length + deleted.length > 0
+    ? "Rewound the files, and kept the conversation."
+    : "Nothing was rewound.";
 }
 
 export function noticeOf(record: LogRecord): Notice | undefined {

@@ -1,7 +1,10 @@
 // A rewind's question, in the words that every host uses.
 import type { RewindOffer } from "../session/rewind.ts";
 import { counted } from "../util/format.ts";
+import { opening } from "../util/text.ts";
 import type { LeftFile, OfferedFile } from "../workspace/rewind/file-rewind.ts";
+
+const COMMAND_LENGTH = 50;
 
 export interface FileGroup {
   heading: string;
@@ -15,6 +18,7 @@ export interface RewindCard {
   purpose: RewindOffer["purpose"];
   groups: FileGroup[];
   left: LeftFile[];
+  stops: string[];
 }
 
 function titleOf({ purpose, turns }: RewindOffer): string {
@@ -31,14 +35,14 @@ export const sureGroup = ({ purpose, sure }: RewindOffer): FileGroup => ({
 
 export const doubtfulGroups = ({ doubtful }: RewindOffer): FileGroup[] =>
   doubtful.map(({ during, files }) => ({
-    heading: `Changed while ${during === undefined ? "a command" : `“${during}”`} ran`,
+    heading: `Changed while ${during === undefined ? "a command" : `“${opening(during, COMMAND_LENGTH)}”`} ran`,
     doubt: "Simmer cannot tell whether the command did this, or you in another program.",
     files,
   }));
 
 export const contestedGroup = ({ contested }: RewindOffer): FileGroup => ({
   heading: "Changed by you or another conversation, after Simmer",
-  doubt: "Putting one back overwrites that change.",
+  doubt: "Taking one back overwrites that change.",
   files: contested,
 });
 
@@ -49,5 +53,6 @@ export function rewindCardOf(offer: RewindOffer): RewindCard {
     purpose: offer.purpose,
     groups: groups.filter(({ files }) => files.length > 0),
     left: offer.left,
+    stops: offer.stops,
   };
 }

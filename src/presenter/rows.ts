@@ -3,6 +3,7 @@ import { kindOfChange, type FileChange, type Version } from "../log/changes.ts";
 import { textIn, type Call } from "../log/content.ts";
 import type { RecordOf } from "../log/records.ts";
 import type { CallDescription } from "../tools/registry.ts";
+import { sum } from "../util/collections.ts";
 import { cutMiddle, sliceText } from "../util/text.ts";
 import type { ChangedFile, CompactionRow, ReplyRow, RewindReportRow, ToolRow, UserRow } from "./chat-protocol.ts";
 import type { Notice } from "./notices.ts";
@@ -71,7 +72,15 @@ export function compactionRow(checkpoint: RecordOf<"checkpoint">, summary: Recor
 }
 
 export function rewindReportRow(record: RecordOf<"rewound">, notice: Notice): RewindReportRow {
-  const [restored, left] = [record.restored.slice(0, LISTED_FILES), record.left.slice(0, LISTED_FILES)];
-  const unlisted = record.restored.length + record.left.length - restored.length - left.length;
-  return { kind: "rewindReport", ...notice, restored, left, unlisted };
+  const first = <Item>(items: Item[]): Item[] => items.slice(0, LISTED_FILES);
+  const { restored, deleted, left } = record;
+  const unlisted = sum([restored, deleted, left], ({ length }) => Math.max(0, length - LISTED_FILES));
+  return {
+    kind: "rewindReport",
+    ...notice,
+    restored: first(restored),
+    deleted: first(deleted),
+    left: first(left),
+    unlisted,
+  };
 }

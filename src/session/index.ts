@@ -1,7 +1,7 @@
 // All that a host may use of the core. The linter keeps hosts out of the rest.
 
 // Sessions, and what they ask and tell.
-export { BUSY, Session } from "./session.ts";
+export { Session } from "./session.ts";
 export { Sessions } from "./sessions.ts";
 export { defaultUserFolder, type Diagnostics, type Host, type Services, type User } from "./host.ts";
 export type { SessionEvent } from "./events.ts";
@@ -9,6 +9,7 @@ export { asMention, PROBLEMS_MENTION, type Submission } from "./input.ts";
 export { type RewindChoice, type RewindOffer } from "./rewind.ts";
 export type { TurnEnd } from "./turn.ts";
 export type { Answer, Question } from "../tools/approval/rules.ts";
+export { CHANGED_BY_OTHERS } from "../workspace/rewind/plan.ts";
 export type { LeftFile, OfferedFile } from "../workspace/rewind/file-rewind.ts";
 
 // Reading a conversation.
@@ -39,5 +40,5 @@ export type { ToolKind } from "../tools/tool.ts";
 export { defaultShell } from "../workspace/commands/launch.ts";
 export { NameIndex } from "../workspace/name-index.ts";
 export { Paths } from "../workspace/paths.ts";
-export { BOM, normalised, parseJsonc, withoutBom } from "../workspace/text-files.ts";
+export { BOM, decodeText, normalised, parseJsonc, withoutBom } from "../workspace/text-files.ts";
 export type { OpenDocuments, Workspace } from "../workspace/workspace.ts";

@@ -80,16 +80,21 @@ export class Limits {
       ? `This conversation has reached its cap of ${formatUsd(capUsd)}${this.basis}. Continuing raises the cap to ${formatUsd(raisedCap)}.`
       : this.runaway();
     if (!detail) return true;
-    const { allowed } = await this.host.user.approve({ kind: "continue", title: "Keep going?", detail }, signal);
-    if (!allowed) {
-      conversation.append({ type: "notice", level: "info", text: `Paused. ${detail}` });
-      return false;
-    }
-    this.reset();
+    const outdated = new AbortController();
+    const stopListening = conversation.onRecord(({ type }) => {
+      if (type === "cap") outdated.abort();
+    });
+    const question = { kind: "continue", title: "Keep going?", detail } as const;
+    const { allowed } = await this.host.user
+      .approve(question, AbortSignal.any([signal, outdated.signal]))
+      .finally(stopListening);
     // A cap that the user set while the question was open stands, and may call for a question of its own.
-    if ((this.capUsd ?? 0) !== capUsd) return this.ask(signal);
-    if (capReached) conversation.append({ type: "cap", usd: raisedCap });
-    return true;
+    const capChanged = outdated.signal.aborted || (this.capUsd ?? 0) !== capUsd;
+    if (allowed) this.reset();
+    if (allowed && capReached && !capChanged) conversation.append({ type: "cap", usd: raisedCap });
+    if (capChanged && (allowed || outdated.signal.aborted) && !signal.aborted) return this.ask(signal);
+    if (!allowed) conversation.append({ type: "notice", level: "info", text: `Paused. ${detail}` });
+    return allowed;
   }
 
   private get basis(): string {

@@ -1,16 +1,25 @@
 // A rewind of the conversation and its files. Undoing one is a rewind too, to just before it.
+import { callsIn } from "../log/content.ts";
+import type { Conversation } from "../log/conversation.ts";
 import type { Work } from "../log/state.ts";
 import { counted } from "../util/format.ts";
+import { opening } from "../util/text.ts";
 import type { Journal } from "../workspace/journal.ts";
 import { FileRewind, type FileOffer, type OfferedFile } from "../workspace/rewind/file-rewind.ts";
 import type { Agent } from "./agent.ts";
 import { listText } from "./context/notes.ts";
 import type { User } from "./host.ts";
+import { INTERRUPTED } from "./tool-runner.ts";
+
+const COMMAND_LENGTH = 80;
+const MESSAGE_LENGTH = 40;
 
 export interface RewindOffer extends FileOffer {
   purpose: "rewind" | "resend" | "undo";
   /** How many turns the conversation loses. */
   turns: number;
+  /** The commands of the jobs that those turns started, which end with them. */
+  stops: string[];
 }
 
 export interface RewindChoice {
@@ -31,6 +40,11 @@ export function startOfTurn({ userMessages }: Work, turnsBack: number): number {
   );
 }
 
+export function beforeLastRewind({ undoableRewind }: Work): number {
+  if (!undoableRewind) throw new Error("There is no rewind to undo.");
+  return undoableRewind.from;
+}
+
 const offeredFiles = ({ sure, doubtful, contested }: FileOffer): OfferedFile[] => [
   ...sure,
   ...doubtful.flatMap(({ files }) => files),
@@ -44,39 +58,82 @@ interface RewindRequest {
   signal: AbortSignal;
 }
 
-/** Asks where there are files to name, and then acts. Returns whether the conversation went back. */
-export async function goBack(
-  agent: Agent,
-  journal: Journal,
+/** Undefined: the user said no. */
+async function agree(
+  files: FileRewind,
+  { conversation, jobs }: Agent,
   user: User,
   { to, purpose, signal }: RewindRequest,
-): Promise<boolean> {
+): Promise<RewindChoice | undefined> {
+  const { userMessages } = conversation.state.work;
+  const turns = userMessages.filter(({ id, steers }) => id === to || (id > to && !steers)).length;
+  for (;;) {
+    const running = jobs.running.filter(({ since }) => since > to);
+    const stops = running.map(({ command }) => opening(command, COMMAND_LENGTH));
+    const offer: RewindOffer = { ...(await files.offer()), purpose, turns, stops };
+    const mustAsk = offeredFiles(offer).length > 0 || (purpose === "undo" && turns > 0);
+    const choice = mustAsk ? await user.chooseRewind(offer, signal) : { conversation: true, paths: [] };
+    if (!choice || signal.aborted) return undefined;
+    await Promise.all(running.map((job) => job.stop()));
+    for (const command of stops) conversation.append({ type: "notice", level: "info", text: `Stopped “${command}”.` });
+    // What a job wrote while the question was open has not been listed yet.
+    if (running.length === 0 || !(await files.isOutdated())) return choice;
+  }
+}
+
+/** Calls that may have changed files, and that Simmer did not see the end of. */
+function interruptedSince({ conversation, services }: Agent, to: number): string[] {
+  const records = conversation.records.filter(({ id }) => id > to);
+  const ids = records.flatMap((record) =>
+    record.type === "result" && record.text === INTERRUPTED.text ? record.callId : [],
+  );
+  return records
+    .flatMap((record) =>
+      record.type === "assistant" ? callsIn(record.blocks).filter(({ id }) => ids.includes(id)) : [],
+    )
+    .map((call) => services.tools.describe(call))
+    .filter(({ kind }) => kind === "execute" || kind === "external" || kind === "delegate")
+    .map(({ label, subject }) => opening(subject || label, COMMAND_LENGTH));
+}
+
+/** Asks where there are files to name, and then acts. Returns whether the conversation went back. */
+export async function goBack(agent: Agent, journal: Journal, user: User, request: RewindRequest): Promise<boolean> {
   const { conversation, services, compactor } = agent;
+  const { to, purpose } = request;
   const files = new FileRewind(services.workspace, journal, to);
-  const turns = conversation.state.work.userMessages.filter(
-    ({ id, steers }) => id === to || (id > to && !steers),
-  ).length;
-  const offer: RewindOffer = { ...(await files.offer()), purpose, turns };
-  const mustAsk = offeredFiles(offer).length > 0 || (purpose === "undo" && turns > 0);
-  const choice = mustAsk ? await user.chooseRewind(offer, signal) : { conversation: true, paths: [] };
-  if (!choice || signal.aborted) return false;
+  const choice = await agree(files, agent, user, request);
+  if (!choice) return false;
 
   await compactor.cancel();
   const from = conversation.nextId;
-  const { restored, left } = await files.apply(new Set(choice.paths));
+  const first = conversation.state.work.userMessages.find(({ id }) => id === to);
+  const outcome = await files.apply(new Set(choice.paths));
+  const changed = [...outcome.restored, ...outcome.deleted];
   if (choice.conversation) conversation.append({ type: "rewind", to });
-  else if (restored.length > 0)
+  else if (changed.length > 0)
     conversation.append({
       type: "note",
-      text: `The user put these files back to an earlier version:\n${listText(restored)}`,
+      text: `The user put these files back to an earlier version:\n${listText(changed)}`,
     });
+  const message = first && opening(first.input.text, MESSAGE_LENGTH);
   conversation.append({
     type: "rewound",
     from,
     isUndo: purpose === "undo",
     conversation: choice.conversation,
-    restored,
-    left,
+    message,
+    ...outcome,
   });
+  for (const call of interruptedSince(agent, to)) {
+    const text = `Simmer was cut off while “${call}” ran. What that changed last is not known, and is not taken back.`;
+    conversation.append({ type: "notice", level: "warning", text });
+  }
   return choice.conversation;
+}
+
+/** For a conversation that has just been opened. */
+export function warnOfInterruptedRewind(conversation: Conversation): void {
+  const last = conversation.records.at(-1);
+  if (last?.type === "changed" && last.by === "rewind" && last.asOf === undefined && !last.callId)
+    conversation.tryToReport("warning", "A rewind was cut off before it finished. Rewind again to complete it.");
 }

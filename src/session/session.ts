@@ -18,7 +18,7 @@ import type { Host } from "./host.ts";
 import { toInput, toSubmission, type Submission } from "./input.ts";
 import { Limits } from "./limits.ts";
 import type { Choice } from "./prompt-head.ts";
-import { goBack, type RewindOffer } from "./rewind.ts";
+import { beforeLastRewind, goBack, warnOfInterruptedRewind, type RewindOffer } from "./rewind.ts";
 import { BUILT_IN_COMMANDS, parseSlashCommand, type SlashCommand } from "./slash-commands.ts";
 import { Subagents } from "./subagents.ts";
 import { INTERRUPTED } from "./tool-runner.ts";
@@ -50,8 +50,6 @@ interface MessageOptions {
   /** The message is saved, or the command is understood. An error before this has changed nothing. */
   onAccepted?: () => void;
 }
-
-export const BUSY = "Simmer is working. Stop it first, or wait until it is done.";
 
 const END_NOTICES: Partial<Record<TurnEnd, string>> = {
   length: "The reply reached the output limit and was cut off.",
@@ -91,6 +89,7 @@ export class Session {
       this.emit({ type: "recorded", record });
     });
     if (!conversation.writable) return;
+    warnOfInterruptedRewind(conversation);
     this.agent.tools.closeOpenCalls(INTERRUPTED);
     this.agent.idle?.watch();
   }
@@ -127,6 +126,12 @@ export class Session {
     };
   }
 
+  /** For a caller that is about to ask the user for something which cannot be done while Simmer works. */
+  assertIdle(): void {
+    if (!this.conversation.writable) throw new Error(READ_ONLY);
+    if (this.running) throw new Error("Simmer is working. Stop it first, or wait until it is done.");
+  }
+
   /** The next request's prospects. Undefined until the first message has been sent. */
   forecast(): Forecast | undefined {
     return this.conversation.state.choices.head && this.agent.sender.forecast();
@@ -155,10 +160,10 @@ export class Session {
   async send(submission: Submission, { keepsFullContext, onAccepted }: MessageOptions = {}): Promise<TurnEnd> {
     const typed = parseSlashCommand(submission.text);
     const run = typed && BUILT_IN_COMMANDS.find(({ name }) => name === typed.name)?.prepare(this, typed.argument);
+    const { signal } = this.stopper;
     if (!run) await this.enqueue(submission);
     onAccepted?.();
-    if (!run) return this.resume(keepsFullContext);
-    const { signal } = this.stopper;
+    if (!run) return signal.aborted ? "cancelled" : this.resume(keepsFullContext);
     if (submission.attachments?.length || submission.images?.length)
       this.emit({ type: "messageReturned", message: { ...submission, text: "" } });
     await run();
@@ -205,12 +210,13 @@ export class Session {
     });
   }
 
-  /** Ends whatever runs or waits to, background commands included. */
+  /** Ends whatever runs or waits to, background commands included. A rewind's question is only dismissed. */
   async stop(): Promise<void> {
     const { running, agent, stopper } = this;
     this.stopper = new AbortController();
     stopper.abort();
-    await Promise.allSettled([running?.done, agent.compactor.cancel(), agent.jobs.stopAll()]);
+    const background = running?.activity === "rewind" ? [] : [agent.compactor.cancel(), agent.jobs.stopAll()];
+    await Promise.allSettled([running?.done, ...background]);
   }
 
   stopJob(id: number): Promise<void> {
@@ -270,9 +276,7 @@ export class Session {
   }
 
   async undoRewind(): Promise<void> {
-    const rewound = this.conversation.state.work.undoableRewind;
-    if (!rewound) throw new Error("There is no rewind to undo.");
-    await this.goBack(rewound.from, "undo");
+    await this.goBack(beforeLastRewind(this.conversation.state.work), "undo");
   }
 
   /** Also brings in new tools and settings. The caller has shown the price. */
@@ -331,8 +335,7 @@ export class Session {
 
   /** A rewrite must not fall inside a step. */
   private async whileIdle<Result>(activity: Activity, work: () => Promise<Result>): Promise<Result> {
-    if (!this.conversation.writable) throw new Error(READ_ONLY);
-    if (this.running) throw new Error(BUSY);
+    this.assertIdle();
     return this.exclusively(activity, work);
   }
 

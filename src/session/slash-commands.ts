@@ -1,6 +1,6 @@
 // What a message that starts with "/" does, in every host. Any other name is a skill's, or plain text.
 import { opening } from "../util/text.ts";
-import { startOfTurn } from "./rewind.ts";
+import { beforeLastRewind, startOfTurn } from "./rewind.ts";
 import type { Session } from "./session.ts";
 
 export interface SlashCommand {
@@ -32,7 +32,11 @@ export const BUILT_IN_COMMANDS: readonly BuiltInCommand[] = [
     description: "Take back the last turn, or the last N, with their files",
     hint: "a number of turns, or undo",
     prepare(session, argument) {
-      if (argument.toLowerCase() === "undo") return () => session.undoRewind();
+      session.assertIdle();
+      if (argument.toLowerCase() === "undo") {
+        beforeLastRewind(session.log.state.work);
+        return () => session.undoRewind();
+      }
       if (!/^(0*[1-9]\d*)?$/.test(argument))
         throw new Error(`/rewind takes a number of turns from 1, or "undo", and not "${opening(argument, 40)}".`);
       const message = startOfTurn(session.log.state.work, Number(argument || 1));

@@ -16,7 +16,8 @@ import { userSkillsFolder } from "./context/skills.ts";
 
 const CANCELLED = "Cancelled by the user.";
 const MAX_AT_ONCE = 8;
-const DURING_LENGTH = 100;
+/** Of a command, in the journal. */
+const DURING_LENGTH = 1000;
 
 /** For a call that a crash or a failed write left open. */
 export const INTERRUPTED: Outcome = {

@@ -22,6 +22,10 @@ export const fileVersion = (hash: string, stats: Pick<Stats, "mode" | "nlink" | 
   ...(stats.nlink > 1 && { inode: stats.ino }),
 });
 
+/** An inode alone is given out again. Not every file system tells when one was made. */
+export const identityOnDisk = ({ ino, birthtimeMs }: Pick<Stats, "ino" | "birthtimeMs">): string | undefined =>
+  birthtimeMs > 0 ? `${ino}@${birthtimeMs}` : undefined;
+
 /** Of the path itself, and not of what it links to. */
 export function statsOf(path: string): Stats | undefined {
   try {

@@ -53,13 +53,15 @@ export class Journal {
     this.conversation.tryToReport("warning", text);
   }
 
-  /** Each path's changes from a record on, oldest first. */
+  /** Each path's changes from a record on, oldest first. Those that the user made before any other are no part of it. */
   historySince(first: number): Map<string, JournalEntry[]> {
     const histories = new Map<string, JournalEntry[]>();
     for (const record of this.conversation.records) {
       if (record.type !== "changed" || (record.asOf ?? record.id) < first) continue;
       const { id, by, during } = record;
-      for (const change of record.changes) listAt(histories, change.path).push({ ...change, record: id, by, during });
+      for (const change of record.changes)
+        if (by !== "user" || histories.has(change.path))
+          listAt(histories, change.path).push({ ...change, record: id, by, during });
     }
     return histories;
   }

@@ -20,6 +20,11 @@ export function isWithin(folder: string, path: string): boolean {
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
+/** The path itself first. */
+export function withAncestors(path: string): string[] {
+  return dirname(path) === path ? [path] : [path, ...withAncestors(dirname(path))];
+}
+
 /** Also for a path that does not exist yet, or a link that points at one. */
 export async function resolveLinks(path: string): Promise<string> {
   const real = await realpath(path).catch(unlessMissing);

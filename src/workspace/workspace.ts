@@ -1,22 +1,26 @@
 // The one owner of a folder's files. Every conversation in it changes them through here, one change at a time, and
 // each change is journalled as it happens.
-import { createReadStream, mkdirSync, realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { createReadStream, existsSync, mkdirSync, realpathSync } from "node:fs";
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { PRIVATE_FOLDER } from "../log/blobs.ts";
 import { sameVersion, type FileChange } from "../log/changes.ts";
 import { messageOf } from "../util/errors.ts";
 import { MEGABYTE } from "../util/limits.ts";
-import { opening } from "../util/text.ts";
-import { missingFolders, readableStats, readFromDisk, statsOf } from "./disk.ts";
+import { opening, sha256 } from "../util/text.ts";
+import { missingFolders, readableStats, readFromDisk, statsOf, versionAt } from "./disk.ts";
 import { ChangedMeanwhile, editOnDisk, editUnsaved, type Edited, type Revise, type UnsavedText } from "./edit.ts";
 import type { Actor, Journal } from "./journal.ts";
-import { resolveLinks, type Paths } from "./paths.ts";
+import { isWithin, type Paths } from "./paths.ts";
 import { TooManyFiles, Tracker } from "./tracking/tracker.ts";
-import { journalChanges, type Watch } from "./tracking/watches.ts";
+import { UsersPaths } from "./tracking/users-paths.ts";
+import { INSTANT_MS, journalChanges, untrackedChanges, type Watch } from "./tracking/watches.ts";
 
 /** A command's changes are journalled while it still runs, so that a crash loses next to none. */
-const JOURNAL_DELAY_MS = 300;
+const JOURNAL_DELAY_MS = 30;
+/** Formatting on save can hold a save up for seconds. */
+const USER_CHANGE_MS = 5000;
 const MAX_EDIT_ATTEMPTS = 5;
 
 /** What a host that is an editor knows about files. */
@@ -55,6 +59,7 @@ function beyond(made: readonly FileChange[], found: readonly FileChange[]): File
 export class Workspace {
   private readonly oneAtATime = pLimit(1);
   private readonly watches = new Set<Watch>();
+  private readonly usersPaths = new UsersPaths();
   /** Made for the first command that may write. */
   private tracker: Tracker | undefined;
   /** Why it is no use to try again, and who has been told. */
@@ -109,11 +114,21 @@ export class Workspace {
 
   /** Journals whatever changes from now until the watch ends. A failure of this never stops the command. */
   watch(command: Pick<Watch, "journal" | "callId" | "during" | "writes">): Promise<CommandWatch> {
-    const watch: Watch = { ...command, touchedByUser: new Set(), journalled: new Set() };
+    const watch: Watch = { ...command, untrackedBefore: new Map(), journalled: new Set() };
     return this.oneAtATime(async () => {
       await this.startTracking(watch.journal);
+      for (const path of watch.writes ?? []) this.noteUntracked(watch, path);
       this.watches.add(watch);
-      return { flush: () => this.flush(), end: () => this.endWatches((one) => one === watch) };
+      const slow = new AbortController();
+      sleep(INSTANT_MS, undefined, { signal: slow.signal, ref: false }).then(
+        () => (watch.writes = undefined),
+        () => undefined,
+      );
+      const end = (): Promise<void> => {
+        slow.abort();
+        return this.endWatches((one) => one === watch);
+      };
+      return { flush: () => this.flush(), end };
     });
   }
 
@@ -127,16 +142,19 @@ export class Workspace {
     return this.endWatches((watch) => watch.journal === journal);
   }
 
-  /** The editor has seen the user save, create, move or delete this, maybe by way of a link. */
-  async noteUserChange(given: string): Promise<void> {
-    const watches = [...this.watches];
-    const note = (path: string): void => {
-      for (const { touchedByUser } of watches) touchedByUser.add(path);
-    };
-    note(given);
-    if (watches.length === 0) return;
-    note(join(await resolveLinks(dirname(given)), basename(given)));
-    note(await resolveLinks(given));
+  /** The user is about to save, create, move or delete these in the editor, which may yet come to nothing. */
+  async userWillChange(paths: readonly string[]): Promise<void> {
+    const { release } = await this.usersPaths.add(paths);
+    void sleep(USER_CHANGE_MS, undefined, { ref: false }).then(release);
+  }
+
+  /** The user has done so. What happens to these paths from now on is no longer theirs. */
+  async userChanged(paths: readonly string[]): Promise<void> {
+    const { names, release } = await this.usersPaths.add(paths);
+    // No rewind goes back to these versions, and with auto-save there are many, so only their hashes are kept.
+    if (this.watches.size > 0)
+      await this.oneAtATime(() => this.journal((tracker) => tracker.lookAtPaths(names, sha256)));
+    release();
   }
 
   async setFolders(paths: Paths): Promise<void> {
@@ -169,9 +187,25 @@ export class Workspace {
 
   private endWatches(ends: (watch: Watch) => boolean): Promise<void> {
     return this.oneAtATime(async () => {
-      if (this.watches.size > 0) await this.journal((tracker, keep) => tracker.lookOver(keep));
-      for (const watch of this.watches) if (ends(watch)) this.watches.delete(watch);
+      const ending = [...this.watches].filter(ends);
+      if (this.watches.size > 0)
+        await this.journal(async (tracker, keep) => [
+          ...(await tracker.lookOver(keep)),
+          ...ending.flatMap(untrackedChanges),
+        ]);
+      for (const watch of ending) this.watches.delete(watch);
     });
+  }
+
+  /** No copy is made of what lies outside the workspace, but its removal is worth knowing of. */
+  private noteUntracked({ untrackedBefore, journal }: Watch, path: string): void {
+    if (this.tracker?.isInIgnoredFolder(path))
+      untrackedBefore.set(
+        path,
+        versionAt(path, (bytes) => journal.blobs.put(bytes)),
+      );
+    else if (!this.paths.roots.some((root) => isWithin(root, path)) && existsSync(path))
+      untrackedBefore.set(path, { type: "unkept", why: "outside" });
   }
 
   private async startTracking(newcomer: Journal): Promise<void> {
@@ -193,7 +227,7 @@ export class Workspace {
     try {
       if (newcomer) this.tracker ??= this.newTracker();
       const changes = this.tracker ? await look(this.tracker, journals.length > 0 ? keep : undefined) : [];
-      journalChanges(changes, [...this.watches]);
+      journalChanges(changes, [...this.watches], this.usersPaths);
     } catch (error) {
       // A look that broke off leaves the tracker between two states, so the next command starts a new one.
       this.stopTracking();
@@ -206,18 +240,22 @@ export class Workspace {
 
   private newTracker(): Tracker {
     mkdirSync(this.scratch, { recursive: true, mode: PRIVATE_FOLDER });
-    return new Tracker(this.paths.roots, realpathSync(this.scratch), () => {
-      if (this.watches.size > 0) this.timer ??= setTimeout(() => void this.journalSoFar(), JOURNAL_DELAY_MS).unref();
+    return new Tracker(this.paths.roots, realpathSync(this.scratch), (path) => {
+      if (!this.isJournalled(path)) this.timer ??= setTimeout(() => void this.journalSoFar(), JOURNAL_DELAY_MS).unref();
     });
   }
 
   /** Each file only once, or a growing log would be stored again and again. */
   private journalSoFar(): Promise<void> {
-    const isJournalled = (path: string): boolean => [...this.watches].every(({ journalled }) => journalled.has(path));
     return this.oneAtATime(async () => {
       this.timer = undefined;
-      if (this.watches.size > 0) await this.journal((tracker, keep) => tracker.lookOver(keep, isJournalled));
+      if (this.watches.size > 0)
+        await this.journal((tracker, keep) => tracker.lookOver(keep, (path) => this.isJournalled(path)));
     });
+  }
+
+  private isJournalled(path: string): boolean {
+    return [...this.watches].every(({ journalled }) => journalled.has(path));
   }
 
   private stopTracking(): void {

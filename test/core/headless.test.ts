@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, statSync, utimesSync } from "node:fs";
-import { uptime } from "node:os";
 import { join } from "node:path";
 import { BUILT_ENTRY } from "../../simulator/headless-client.ts";
 import { prose } from "../../simulator/samples.ts";
@@ -82,7 +81,7 @@ describe("the headless entry", () => {
     const claim = readdirSync(s.folder, { recursive: true }).find((name) =>
       name.includes(`${owner.sessionId}/log.jsonl.claims/`),
     );
-    const longAgo = statSync(join(s.folder, claim)).mtimeMs / 1000 - Math.min(3600, uptime() - 5);
+    const longAgo = statSync(join(s.folder, claim)).mtimeMs / 1000 - (process.platform === "linux" ? 86_400 : 60);
     utimesSync(join(s.folder, claim), longAgo, longAgo);
     await assert.rejects(headless(s, owner), /open in another process/);
     owner.child.kill("SIGCONT");
@@ -106,7 +105,7 @@ describe("the headless entry", () => {
 
     client.permissions.length = 0;
     client.choice = ({ toolCall }) =>
-      JSON.stringify(toolCall).includes("Rewind this too? delete mine.txt") ? "reject" : "allow";
+      JSON.stringify(toolCall).includes("Take this back? delete mine.txt") ? "reject" : "allow";
     await client.say("/rewind 1");
     assert.deepEqual(
       client.permissions.map(({ toolCall }) => toolCall.title.replace(/^.*\? /, "")),
@@ -114,7 +113,10 @@ describe("the headless entry", () => {
     );
     assert.deepEqual(readdirSync(s.root), ["a.txt", "mine.txt"]);
     assert.equal(s.file("a.txt"), "one");
-    assert.match(textOf(client), /Put back 2 files\. Left 1 file alone\.[^]*mine\.txt: you chose to keep it/);
+    assert.match(
+      textOf(client),
+      /Rewound to before “Change it”[^]*Restored:\s+a\.txt[^]*Deleted:\s+out\.txt[^]*mine\.txt: it was not chosen/,
+    );
     await client.say("Afresh");
     assert.doesNotMatch(s.prompt, /Change it/);
   });
@@ -130,8 +132,10 @@ describe("the headless entry", () => {
       crashing.say("Go").catch(() => undefined);
       await until(() => existsSync(join(s.folder, "now")));
       await crashing.end("SIGKILL");
-      await (await headless(s, crashing)).say("/rewind");
+      const next = await headless(s, crashing);
+      await next.say("/rewind");
       assert.equal(s.file("a.txt"), "alpha");
+      assert.match(textOf(next), /Simmer was cut off while “(Go|rm a\.txt.*)” ran/);
     });
   }
 

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { ModelRegistry } from "../../src/providers/registry.ts";
 import { call, calling, held, reading, running, scene } from "../support/scene.ts";
 import { asRemote } from "../support/serve.ts";
@@ -202,6 +203,17 @@ describe("a turn that runs away", () => {
     await s.play(calling("todo", { items: [] }));
     assert.equal(s.questions.length, 1);
     assert.equal(s.session.status().capUsd, 5);
+  });
+
+  it("withdraws its question when the cap is raised, and goes on", async () => {
+    const s = await scene({ settings: { "spending.capUsd": 0.001 } });
+    s.answer = async (_, signal) => (
+      setImmediate(() => s.session.setCap(5)),
+      await once(signal, "abort"),
+      { allowed: false }
+    );
+    s.replies.push(calling("todo", { items: [] }));
+    assert.equal(await s.say("Go"), "end");
   });
 
   it("asks before it compacts past the cap, and Stop drops a compaction that waits", async () => {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { pathsWritten } from "../../src/tools/built-in/shell-writes.ts";
 import { sha256 } from "../../src/util/text.ts";
 import { afterTest } from "../support/hooks.ts";
@@ -100,6 +101,43 @@ describe("a rewind restores exactly", () => {
     await assertTakenBack(s, "echo KEY= > .env; mv local.db shop.db");
   });
 
+  it("a file in an ignored folder that a plain command names", async () => {
+    const s = await scene({ files: { ".gitignore": "data/", "data/rows.csv": "1,2", "data/more.csv": "3" } });
+    await assertTakenBack(s, "cp data/rows.csv rows.csv; rm data/rows.csv; echo 4 >> data/more.csv");
+  });
+
+  it("a moved folder with a repository, an ignored folder and a large file in it", async () => {
+    const s = await scene({ files: { "app/a.txt": "alpha", "app/node_modules/x/index.js": "x" } });
+    sh(s, "git init -q app; truncate -s 60M app/big.bin; sleep 0.02");
+    await assertTakenBack(s, "mv app web");
+  });
+
+  it("what a job keeps writing, by stopping the job, and not one of an earlier turn", async () => {
+    const s = await scene();
+    await s.play(running("sleep 100", { wait: 0 }));
+    await s.play(running("while true; do echo x >> log.txt; sleep 0.01; done", { wait: 0.2 }));
+    s.choose = async (offer) => (await sleep(50), acceptingDoubts(offer));
+    await rewound(s);
+    assert.deepEqual(readdirSync(s.root), []);
+    assert.deepEqual(
+      s.session.status().jobs.map(({ command }) => command),
+      ["sleep 100"],
+    );
+  });
+
+  it("all that a rewind which was cut off had not reached", async () => {
+    const s = await scene({ files: { "a.txt": "alpha", "b.txt": "beta" } });
+    await s.play(running("rm a.txt b.txt"));
+    await rewound(s);
+    const { path } = s.conversation;
+    await s.restart(() => {
+      writeFileSync(path, readFileSync(path, "utf8").replace(/^.*"type":"rewind"[^]*/m, ""));
+      sh(s, "rm b.txt");
+    });
+    assert.match(s.logged("notice")[0].text, /A rewind was cut off/);
+    assert.deepEqual((await rewound(s)).restored, ["b.txt"]);
+  });
+
   it("what a job changes after its call has returned", async () => {
     const s = await scene({ files: { "a.txt": "alpha" } });
     s.choose = acceptingDoubts;
@@ -166,18 +204,29 @@ describe("a rewind leaves alone", () => {
     assert.deepEqual(s.offers, []);
   });
 
-  it("what the editor saw the user save during a command, and says so", async () => {
+  const saving = (s, texts) => async () => {
+    const paths = Object.keys(texts).map((name) => join(s.root, name));
+    await s.services.workspace.userWillChange(paths);
+    s.write(texts);
+    await s.services.workspace.userChanged(paths);
+  };
+
+  it("what the editor saw the user save during a command, without a question", async () => {
     const s = await scene({ files });
     s.choose = acceptingDoubts;
-    const save = async () => {
-      s.write(usersWork);
-      for (const name of Object.keys(usersWork)) await s.services.workspace.noteUserChange(join(s.root, name));
-    };
-    await s.play(pausing(s, save, "echo built > out.txt"));
-    const { restored, left } = await rewound(s);
+    await s.play(pausing(s, saving(s, usersWork), "echo built > out.txt"));
+    await rewound(s);
     assertUsersWorkStays(s);
-    assert.deepEqual(restored, ["out.txt"]);
-    assert.deepEqual(namesOf(left), ["NOTES.md", "mine.txt"]);
+    assert.deepEqual(namesOf(doubtfulIn(s.offers[0])), ["out.txt"]);
+  });
+
+  it("only the save itself, so that what a command then does to the file goes back to the user's version", async () => {
+    const s = await scene({ files });
+    s.choose = acceptingDoubts;
+    await s.play(running("env sleep 100", { wait: 0 }));
+    await s.play(pausing(s, saving(s, usersWork), "true", "echo clobbered > NOTES.md"), running("rm mine.txt"));
+    assert.deepEqual((await rewound(s)).restored, ["NOTES.md", "mine.txt"]);
+    assertUsersWorkStays(s);
   });
 
   it("what changed during a command by an unknown hand, unless the user chooses it", async () => {
@@ -190,8 +239,21 @@ describe("a rewind leaves alone", () => {
     const report = await rewound(s);
     assert.deepEqual(namesOf(doubtfulIn(s.offers[0])), ["NOTES.md", "mine.txt", "out.txt"]);
     assertUsersWorkStays(s);
-    assert.deepEqual(report.restored, ["a.txt", "out.txt"]);
-    assert.equal(whyLeft(report)["mine.txt"], "you chose to keep it");
+    assert.deepEqual([report.restored, report.deleted], [["a.txt"], ["out.txt"]]);
+    assert.equal(whyLeft(report)["mine.txt"], "it was not chosen");
+  });
+
+  it("a file that a plain command names, if that took long enough for the user to write it too", async () => {
+    const s = await scene({ files });
+    sh(s, "mkfifo ../pipe");
+    s.onEvent = async ({ type }) => {
+      if (type !== "printed") return;
+      await sleep(1200);
+      sh(s, "echo Mine. >> a.txt; : > ../pipe");
+    };
+    await s.play(running("echo beta > a.txt; echo now; cat ../pipe"));
+    await rewound(s);
+    assert.equal(s.file("a.txt"), "beta\nMine.\n");
   });
 
   it("what another conversation edits during a command, without a question", async () => {
@@ -247,10 +309,13 @@ describe("a rewind leaves alone", () => {
     ["mv local.db shop.db", "shop.db"],
     ["mv data/rows.csv a.txt", "a.txt"],
     ["mv data public", "public/rows.csv"],
+    ["gzip local.db", "local.db.gz"],
+    ["cp ../outside.txt in.txt && rm ../outside.txt", "in.txt"],
+    ["cp -r data backup && rm -r data && mkdir data", "backup/rows.csv"],
   ]) {
     it(`the only copy of what was not tracked, after ${command}`, async () => {
       const s = await scene({ files: { ...files, ".gitignore": "local.db\ndata/", "data/rows.csv": "1,2" } });
-      sh(s, "truncate -s 2M local.db; sleep 0.02");
+      sh(s, "truncate -s 2M local.db; echo x > ../outside.txt; sleep 0.02");
       s.choose = acceptingDoubts;
       await s.play(running(command));
       const after = treeOf(s.root)[kept];
@@ -296,6 +361,13 @@ describe("a file that a rewind cannot restore", () => {
     assert.deepEqual(namesOf(report.left), ["grows.txt", "new.bin"]);
     assert.match(report.left[0].why, /over 50 MB/);
     assert.deepEqual(s.conversation.state.work.userMessages, []);
+  });
+
+  it("is named if it was an ignored folder, and stops no other", async () => {
+    const s = await scene({ files: { ".gitignore": "dist", "dist/app.js": "built", "a.txt": "alpha" } });
+    await s.play(running("rm -r dist && echo beta > a.txt"));
+    assert.deepEqual(namesOf((await rewound(s)).left), ["dist"]);
+    assert.equal(s.file("a.txt"), "alpha");
   });
 
   for (const damage of ["", "alphA"]) {

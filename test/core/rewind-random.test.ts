@@ -5,6 +5,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
+import { Journal } from "../../src/workspace/journal.ts";
 import { cleanUp } from "../support/hooks.ts";
 import { acceptingDoubts, doubtfulIn, namesOf, otherConversation, pausing, rewound } from "../support/rewinding.ts";
 import { call, calling, running, scene } from "../support/scene.ts";
@@ -52,6 +53,7 @@ const story = fc.record({
   turns: fc.array(fc.array(action, { minLength: 1, maxLength: 4 }), { minLength: 1, maxLength: 3 }),
   back: fc.nat(),
   restarts: fc.boolean(),
+  platform: fc.constantFrom(process.platform, process.platform, "darwin"),
 });
 
 const tokensIn = (tree, prefix) =>
@@ -107,11 +109,12 @@ class World {
     if (other) await this.other(this.tryEdit(other, "user"));
     else {
       const path = join(root, user.path);
-      if (user.inEditor) await services.workspace.noteUserChange(path).catch(() => undefined);
+      if (user.inEditor) await services.workspace.userWillChange([path]);
       const change = user.removes
         ? `rm ${user.path}`
         : `mkdir -p $(dirname ${user.path}); echo ${this.token("user")} >> ${user.path}`;
       spawnSync("bash", ["-c", change], { cwd: root });
+      if (user.inEditor) await services.workspace.userChanged([path]);
     }
     const after = treeOf(root);
     const changed = Object.keys({ ...before, ...after }).filter((one) => before[one] !== after[one]);
@@ -152,12 +155,21 @@ class World {
   }
 }
 
-async function play({ turns, back, restarts }) {
+/** Only Linux has the kernel's events, so on any other system each look goes through every file. */
+async function startTrackingAsOn({ services, conversation }, platform) {
+  const real = Object.getOwnPropertyDescriptor(process, "platform");
+  Object.defineProperty(process, "platform", { value: platform });
+  const watching = services.workspace.watch({ journal: new Journal(conversation), callId: "", during: "" });
+  await (await watching.finally(() => Object.defineProperty(process, "platform", real))).end();
+}
+
+async function play({ turns, back, restarts, platform }) {
   const files = Object.fromEntries(FILES.map((file, index) => [file, `user-${1000 + index}.\n`]));
   const s = await scene({
     files: { ...files, ".gitignore": `${IGNORED.join("\n")}\n` },
     settings: { mode: "acceptEdits" },
   });
+  await startTrackingAsOn(s, platform);
   const world = new World(s, await otherConversation(s));
   const trees = [];
   for (const actions of turns) {
@@ -170,7 +182,8 @@ async function play({ turns, back, restarts }) {
   const turn = back % turns.length;
   const [wanted, before] = [trees[turn], treeOf(s.root)];
   s.choose = (offer) => world.choose(offer);
-  const { left, restored } = await rewound(s, turns.length - turn);
+  const { left, ...done } = await rewound(s, turns.length - turn);
+  const restored = [...done.restored, ...done.deleted];
   const after = treeOf(s.root);
   const changed = Object.keys({ ...before, ...after }).filter((one) => before[one] !== after[one]);
 

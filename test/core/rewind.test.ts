@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { png } from "../../simulator/samples.ts";
 import { acceptingDoubts } from "../support/rewinding.ts";
-import { calling, editing, held, scene } from "../support/scene.ts";
+import { calling, editing, held, running, scene } from "../support/scene.ts";
 import { until } from "../support/until.ts";
 
 const lastMessage = (s) => s.logged("user").at(-1).id;
@@ -115,6 +115,15 @@ describe("/rewind", () => {
       states.push(`${s.file("a.txt")} ${said(s).length}`);
     }
     assert.deepEqual(states, ["1 1", "0 0", "1 1", "2 2", "0 0"]);
+  });
+
+  it("is dismissed by Stop, which then leaves the jobs running", async () => {
+    const s = await scene({ files: { "a.txt": "one" } });
+    await s.play(running("sleep 100", { wait: 0 }), editing("a.txt", "one", "two"));
+    s.choose = (offer) => (void s.session.stop(), acceptingDoubts(offer));
+    assert.equal(await s.say("/rewind"), "cancelled");
+    assert.equal(s.file("a.txt"), "two");
+    assert.equal(s.session.status().jobs.length, 1);
   });
 
   it("is refused while Simmer works", async () => {

@@ -176,13 +176,12 @@ describe("a day's work in the editor", function () {
     await e.input.fill("/rewind 1");
     await e.input.press("Enter");
     const card = e.chat.getByRole("group", { name: "Rewind 1 turn?" });
-    assert.match(
-      await card.innerText(),
-      /cannot tell[^]*built\.txt[^]*elsewhere\.txt[^]*Left as they are\s+notes\.txt/,
-    );
+    assert.match(await card.innerText(), /cannot tell[^]*built\.txt[^]*elsewhere\.txt/);
+    assert.doesNotMatch(await card.innerText(), /notes\.txt/);
+    assert.ok((await card.getByText("elsewhere.txt").boundingBox()).width > 80, "the name has no room");
     await card.getByRole("checkbox", { name: "built.txt delete" }).check();
     await e.button("Rewind with 1 file").click();
-    await e.chat.getByText("Put back 1 file. Left 2 files alone.").waitFor();
+    await e.chat.getByText("Deleted: built.txt").waitFor();
     assert.match(e.file("notes.txt"), /My paragraph\./);
     assert.deepEqual(
       ["built.txt", "elsewhere.txt"].map((name) => existsSync(join(e.profile.root, name))),

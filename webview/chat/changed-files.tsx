@@ -1,9 +1,20 @@
 import type { JSX } from "preact";
 import type { ChangedFile } from "../../src/presenter/chat-protocol.ts";
+import { visibly } from "../../src/util/format.ts";
 import { Icon } from "../shared/controls.tsx";
 import { post } from "../shared/host.ts";
 
 const ICONS = { created: "diff-added", changed: "diff-modified", deleted: "diff-removed" };
+
+/** The folder comes last, so that it is what gives way in a narrow view. */
+export function FileName({ name }: { name: string }): JSX.Element {
+  const [, folder = "", own] = /^(?:(.*)\/)?(.+)$/s.exec(visibly(name)) ?? [];
+  return (
+    <span class="clip grow" title={visibly(name)}>
+      {own} <small class="muted">{folder}</small>
+    </span>
+  );
+}
 
 /** A click shows the change, or with `live`, the file as it is now against its first version. */
 export function ChangedFiles({ files, live = false }: { files: ChangedFile[]; live?: boolean }): JSX.Element {
@@ -20,7 +31,7 @@ export function ChangedFiles({ files, live = false }: { files: ChangedFile[]; li
             }}
           >
             <Icon name={ICONS[kind]} />
-            <span class="clip">{name}</span>
+            <FileName name={name} />
           </button>
         </li>
       ))}

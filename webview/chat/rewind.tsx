@@ -8,6 +8,7 @@ import { counted, visibly } from "../../src/util/format.ts";
 import type { LeftFile, OfferedFile } from "../../src/workspace/rewind/file-rewind.ts";
 import { Icon } from "../shared/controls.tsx";
 import { post, runCommand } from "../shared/host.ts";
+import { FileName } from "./changed-files.tsx";
 import { dropReturned } from "./composer/draft.ts";
 import { rows, status } from "./state.ts";
 
@@ -64,7 +65,7 @@ function Group({
                 set([file], currentTarget.checked);
               }}
             />
-            <span class="grow">{visibly(file.name)}</span>
+            <FileName name={file.name} />
             <span class={`action ${file.action}`}>{file.action}</span>
           </label>
         ))}
@@ -79,7 +80,7 @@ function Group({
 }
 
 export function RewindQuestion({
-  question: { id, title, purpose, groups, left },
+  question: { id, title, purpose, groups, left, stops },
 }: {
   question: RewindView;
 }): JSX.Element {
@@ -99,15 +100,20 @@ export function RewindQuestion({
           {title}
         </strong>
       </div>
-      {groups.map((group) => (
-        <Group key={group.heading} group={group} chosen={chosen} />
+      {groups.map((group, index) => (
+        <Group key={index} group={group} chosen={chosen} />
       ))}
       {left.length > 0 && (
         <div>
-          <p class="heading">Left as they are</p>
+          <p class="heading">Not taken back</p>
           <LeftFiles files={left} />
         </div>
       )}
+      {stops.map((command) => (
+        <p key={command} class="muted">
+          This also stops “{visibly(command)}”.
+        </p>
+      ))}
       <div class="buttons">
         <button class="primary" onClick={answer({ conversation: true, paths })}>
           {paths.length > 0 ? `${verb} with ${counted(paths.length, "file")}` : `${verb} the conversation only`}
@@ -131,7 +137,7 @@ export function RewindQuestion({
 }
 
 export function RewindReport({
-  row: { level, text, restored, left, unlisted, record },
+  row: { level, text, restored, deleted, left, unlisted, record },
 }: {
   row: Row<RewindReportRow>;
 }): JSX.Element {
@@ -144,15 +150,25 @@ export function RewindReport({
       <p class={level}>
         <Icon name={level} />
         <span class="grow">{text}</span>
-        {status.value?.undoableRewind === record && (
+        {status.value?.undoableRewind === record && !status.value.readOnly && (
           <button class="link" aria-label="Undo the rewind" onClick={undo}>
             Undo
           </button>
         )}
       </p>
-      {restored.length + left.length > 0 && (
+      {restored.length + deleted.length + left.length > 0 && (
         <div class="inset">
-          {restored.length > 0 && <p class="muted">Put back: {restored.map(visibly).join(", ")}</p>}
+          {restored.length > 0 && (
+            <p class="muted">
+              <strong>Restored:</strong> {restored.map(visibly).join(", ")}
+            </p>
+          )}
+          {deleted.length > 0 && (
+            <p class="muted">
+              <strong>Deleted:</strong> {deleted.map(visibly).join(", ")}
+            </p>
+          )}
+          {left.length > 0 && <strong class="muted">Not taken back:</strong>}
           <LeftFiles files={left} />
           {unlisted > 0 && <p class="muted">and {unlisted} more</p>}
         </div>

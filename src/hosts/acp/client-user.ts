@@ -2,11 +2,18 @@
 import { randomUUID } from "node:crypto";
 import * as acp from "@agentclientprotocol/sdk";
 import { doubtfulGroups, rewindCardOf, sureGroup, type FileGroup } from "../../presenter/rewind-card.ts";
-import type { Answer, OfferedFile, Question, RewindChoice, RewindOffer, User } from "../../session/index.ts";
+import {
+  CHANGED_BY_OTHERS,
+  type Answer,
+  type OfferedFile,
+  type Question,
+  type RewindChoice,
+  type RewindOffer,
+  type User,
+} from "../../session/index.ts";
 import { unlessAborted } from "../../util/async.ts";
-import { visibly } from "../../util/format.ts";
 import { readable } from "../../util/text.ts";
-import { aside, leftListing, listing, textContent } from "./updates.ts";
+import { aside, leftListing, listing, onOneLine, textContent } from "./updates.ts";
 
 /** Up to this many doubtful files get a question each. */
 const FEW_FILES = 5;
@@ -16,14 +23,29 @@ type Option = [id: string, name: string, kind: acp.PermissionOptionKind];
 
 const ONE_BY_ONE: Option = ["each", "Choose file by file", "allow_once"];
 
+const CANCEL: Option = ["cancel", "Cancel the rewind", "reject_once"];
+
+const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
+
 const fileLines = (files: readonly OfferedFile[]): string[] => files.map(({ action, name }) => `${action} ${name}`);
 
 function namesOf(files: readonly OfferedFile[]): string {
   const more = files.length > NAMES_IN_TITLE ? [`and ${files.length - NAMES_IN_TITLE} more`] : [];
-  return [...fileLines(files.slice(0, NAMES_IN_TITLE)), ...more].map(visibly).join(", ");
+  return [...fileLines(files.slice(0, NAMES_IN_TITLE)), ...more].map(onOneLine).join(", ");
 }
 
-/** The user has cancelled the prompt, and with it the whole rewind. */
+/** Files that others have changed since are asked about only file by file: a client may allow everything unseen. */
+function overviewOf(offer: RewindOffer): string {
+  const groups = [sureGroup(offer), ...doubtfulGroups(offer)].filter(({ files }) => files.length > 0);
+  const left = [...offer.contested.map(({ name }) => ({ name, why: CHANGED_BY_OTHERS })), ...offer.left];
+  return [
+    ...groups.map(({ heading, files }) => listing(`${heading}:`, fileLines(files))),
+    ...(left.length > 0 ? [leftListing(left)] : []),
+    ...(offer.stops.length > 0 ? [listing("Jobs that stop:", offer.stops)] : []),
+  ].join("\n\n");
+}
+
+/** The user has cancelled the whole rewind. */
 class Dismissed extends Error {}
 
 export class ClientUser implements User {
@@ -55,9 +77,8 @@ export class ClientUser implements User {
   }
 
   async chooseRewind(offer: RewindOffer, signal: AbortSignal): Promise<RewindChoice | undefined> {
-    const { title, groups, left } = rewindCardOf(offer);
-    const lists = groups.map(({ heading, files }) => listing(`${heading}:`, fileLines(files)));
-    this.tell(aside([...lists, ...(left.length > 0 ? [leftListing(left)] : [])].join("\n\n")));
+    const { title, groups } = rewindCardOf(offer);
+    this.tell(aside(overviewOf(offer)));
     try {
       const scope = await this.chooseScope(offer, title, signal);
       if (scope === "conversation") return { conversation: true, paths: [] };
@@ -96,17 +117,18 @@ export class ClientUser implements User {
     }
     const options: Option[] =
       files.length > 1
-        ? [["allow", "Put all back", "allow_once"], ["reject", "Keep all as they are", "reject_once"], ONE_BY_ONE]
+        ? [["allow", "Take all back", "allow_once"], ["reject", "Keep all as they are", "reject_once"], ONE_BY_ONE]
         : [
-            ["allow", "Put it back", "allow_once"],
+            ["allow", `${capitalised(files[0]?.action ?? "")} it`, "allow_once"],
             ["reject", "Keep it as it is", "reject_once"],
           ];
     const answer = await this.askAbout(
-      `${heading}. Rewind ${files.length > 1 ? "these" : "this"} too?`,
+      `${heading}. Take ${files.length > 1 ? "these" : "this"} back?`,
       group,
-      options,
+      [...options, CANCEL],
       signal,
     );
+    if (answer === "cancel") throw new Dismissed();
     if (answer === "each") return this.chooseFiles(group, true, signal);
     return answer === "allow" ? files.map(({ path }) => path) : [];
   }
@@ -121,7 +143,7 @@ export class ClientUser implements User {
       toolCallId: randomUUID(),
       kind: "edit",
       // Some clients show nothing but the title.
-      title: `${visibly(question)} ${namesOf(files)}`.trim(),
+      title: `${onOneLine(question)} ${namesOf(files)}`.trim(),
       content: [doubt ?? "", files.length > 0 ? listing(`${heading}:`, fileLines(files)) : ""]
         .filter(Boolean)
         .map(textContent),

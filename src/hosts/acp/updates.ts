@@ -30,15 +30,15 @@ export const chunkOf = ({ type, text }: Delta): acp.SessionUpdate => ({
 
 export const aside = (text: string): acp.SessionUpdate => chunkOf({ type: "text", text: `\n\n${text}\n\n` });
 
+export const onOneLine = (text: string): string => visibly(text).replaceAll("\n", "<U+A>");
+
 /** In a fence, so that no file's name can pass for Markdown. */
 export const listing = (heading: string, lines: readonly string[]): string =>
-  fenced(
-    [heading, ...lines.map((line) => `  ${line}`)].map((line) => visibly(line).replaceAll("\n", "<U+A>")).join("\n"),
-  );
+  fenced([heading, ...lines.map((line) => `  ${line}`)].map(onOneLine).join("\n"));
 
 export const leftListing = (left: readonly LeftFile[]): string =>
   listing(
-    "Left as they are:",
+    "Not taken back:",
     left.map(({ name, why }) => `${name}: ${why}`),
   );
 
@@ -83,8 +83,12 @@ export function updatesFor(record: LogRecord, tools: ToolRegistry, replaying: bo
         aside(`Compacted from ${formatTokens(record.tokensBefore)} to ${formatTokens(record.tokensAfter)} tokens.`),
       ];
     case "rewound": {
-      const { restored, left } = record;
-      const lists = [restored.length > 0 && listing("Put back:", restored), left.length > 0 && leftListing(left)];
+      const { restored, deleted, left } = record;
+      const lists = [
+        restored.length > 0 && listing("Restored:", restored),
+        deleted.length > 0 && listing("Deleted:", deleted),
+        left.length > 0 && leftListing(left),
+      ];
       return [
         aside(
           [noticeOf(record)?.text, ...lists, !record.isUndo && "`/rewind undo` reverses this."]

@@ -10,6 +10,8 @@ import { findSkills, skillsAsText, type Skill } from "./skills.ts";
 
 const GONE = "None any more.";
 const MAX_LINES = 15;
+/** A formatter may touch every folder, and each is looked into at every step. */
+const MAX_CHANGED_FILES = 2000;
 
 const MODES: Record<Mode, string> = {
   ask: "The user approves each edit and command.",
@@ -61,7 +63,7 @@ export class ContextNotes {
       ...(this.skills.length > 0 ? [["Skills", skillsAsText(this.skills, services)] as const] : []),
     ]);
     this.nested = await instructionsIn(
-      nestedFolders([...readFiles, ...changedFiles], services.workspace.paths),
+      nestedFolders([...readFiles, ...[...changedFiles].slice(0, MAX_CHANGED_FILES)], services.workspace.paths),
       services,
       warn,
     );

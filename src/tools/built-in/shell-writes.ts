@@ -10,8 +10,8 @@ const ONLY_LOOK = [
   ..."cat cd diff du echo false grep head ls printf pwd rg sleep stat tail true wc which".split(" "),
   ..."blame diff grep log ls-files show status".split(" ").map((subcommand) => `git ${subcommand}`),
 ];
-/** These can take any time, in which somebody else may write the very file that the line names. */
-const MAY_WAIT = /^(sleep|tail|du|grep|rg|git)$/;
+/** These are there to wait, while somebody else may write the very file that the line names. */
+const MAY_WAIT = /^(sleep|tail)$/;
 const WRITES_OPERANDS = /^(rm|rmdir|mkdir|touch|chmod|tee|mv)$/;
 const WRITES_LAST_OPERAND = /^(cp|ln|mv)$/;
 

@@ -29,7 +29,7 @@ async function runCommand(command: string, seconds: number, context: ToolContext
   const watch = writes?.length === 0 ? undefined : await watchFiles(command, writes);
   let job: Job | undefined;
   try {
-    job = jobs.start(command);
+    job = jobs.start(command, context.conversation.nextId);
     return await follow(job, seconds, context);
   } finally {
     // A job is watched for as long as it runs.

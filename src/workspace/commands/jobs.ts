@@ -23,6 +23,8 @@ export class Job {
   constructor(
     readonly id: number,
     readonly command: string,
+    /** How far its conversation had come when it started. */
+    readonly since: number,
     shell: Shell,
   ) {
     const child = (this.child = launch(shell, command));
@@ -98,8 +100,8 @@ export class Jobs {
     return isPosixShell(this.shell().path);
   }
 
-  start(command: string): Job {
-    return new Job(++this.lastId, command, this.shell());
+  start(command: string, since: number): Job {
+    return new Job(++this.lastId, command, since, this.shell());
   }
 
   /** Keeps a job that outlives its tool call, so that it can be read and stopped. */

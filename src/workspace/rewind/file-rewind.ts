@@ -1,15 +1,16 @@
 // The files' part of a rewind: an offer that names each file, and then what the user chose of it.
+import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { isFolderChange, sameVersion, type FileChange, type Version } from "../../log/changes.ts";
 import { pacer } from "../../util/async.ts";
 import { listAt } from "../../util/collections.ts";
 import { sha256 } from "../../util/text.ts";
-import { versionAt } from "../disk.ts";
+import { exactStatsOf, identityOnDisk, versionAt } from "../disk.ts";
 import type { Journal } from "../journal.ts";
-import { namesOnDisk } from "../raw-names.ts";
-import { withAncestors } from "../tracking/watches.ts";
+import { withAncestors } from "../paths.ts";
+import { namesOnDisk, onDisk } from "../raw-names.ts";
 import type { Workspace } from "../workspace.ts";
-import { CHANGED_BY_OTHERS, Planner, type Plan, type Step, type Survey, type Wishes } from "./plan.ts";
+import { CHANGED_BY_OTHERS, identityIn, Planner, type Plan, type Step, type Survey, type Wishes } from "./plan.ts";
 import { restore } from "./restore.ts";
 
 export interface OfferedFile {
@@ -35,6 +36,7 @@ export interface FileOffer {
 
 export interface FileOutcome {
   restored: string[];
+  deleted: string[];
   left: LeftFile[];
 }
 
@@ -56,8 +58,16 @@ const foldersAbove = (paths: Iterable<string>): Set<string> =>
 const comesOrGoes = ({ current, target }: Step): boolean =>
   isFolderChange({ before: current, after: target }) && !(current && target);
 
+/** Something without a copy is known by its identity alone. */
+function stillThere(last: FileChange | undefined): Version | undefined {
+  const identity = identityIn(last?.after);
+  const stats = last && identity && existsSync(onDisk(last.path)) ? exactStatsOf(last.path) : undefined;
+  return stats && identityOnDisk(stats) === identity ? last?.after : undefined;
+}
+
 export class FileRewind {
   private offered = new Map<string, Step>();
+  private countAtOffer = 0;
   private contested = new Set<string>();
   private reasons: ReadonlyMap<string, string> = new Map();
 
@@ -70,12 +80,12 @@ export class FileRewind {
 
   async offer(): Promise<FileOffer> {
     await this.workspace.flush();
+    this.countAtOffer = this.journal.count;
     const survey = await this.survey();
     const safe = await this.plan(survey, NO_WISHES);
-    const others = [...safe.left].flatMap(([path, why]) => {
-      const isShared = why === CHANGED_BY_OTHERS && survey.histories.get(path)?.some(({ by }) => by !== "user");
-      return isShared && !safe.steps.has(path) ? [path] : [];
-    });
+    const others = [...safe.left].flatMap(([path, why]) =>
+      why === CHANGED_BY_OTHERS && !safe.steps.has(path) ? path : [],
+    );
     const forced = others.length > 0 ? await this.plan(survey, { ...NO_WISHES, overwritten: new Set(others) }) : safe;
     this.contested = new Set(others.filter((path) => forced.steps.has(path)));
     this.offered = new Map([...[...forced.steps].filter(([path]) => this.contested.has(path)), ...safe.steps]);
@@ -98,12 +108,21 @@ export class FileRewind {
     return offer;
   }
 
+  /** Something has changed since the offer was made. */
+  async isOutdated(): Promise<boolean> {
+    await this.workspace.flush();
+    return this.journal.count !== this.countAtOffer;
+  }
+
   /** Restores the chosen paths, if they are still as they were offered. What it overwrites is journalled first. */
   async apply(chosen: ReadonlySet<string>): Promise<FileOutcome> {
     const paths = [...foldersAbove(this.offered.keys()), ...this.offered.keys()];
     const { plan, survey } = await this.workspace.changing(paths, () => this.carryOut(chosen));
     return {
-      restored: this.named(plan.steps).map(({ path, current, target }) => this.nameOf(path, target ?? current)),
+      restored: this.named(plan.steps).flatMap(({ path, target }) => (target ? this.nameOf(path, target) : [])),
+      deleted: this.named(plan.steps).flatMap(({ path, current, target }) =>
+        target ? [] : this.nameOf(path, current),
+      ),
       left: this.leftFiles(plan, survey, () => true),
     };
   }
@@ -145,7 +164,7 @@ export class FileRewind {
       const isWanted = chosen.has(path) || (!named.has(path) && followed.has(path));
       if (!step) kept.set(path, this.reasons.get(path) ?? CHANGED_SINCE_OFFER);
       else if (!sameVersion(step.current, survey.versionAt(path))) kept.set(path, CHANGED_SINCE_OFFER);
-      else if (!isWanted) kept.set(path, "you chose to keep it");
+      else if (!isWanted) kept.set(path, "it was not chosen");
       else if (this.contested.has(path)) overwritten.add(path);
     }
     return { kept, overwritten };
@@ -190,7 +209,9 @@ export class FileRewind {
     return {
       histories,
       unsaved: new Set(unsaved.keys()),
-      versionAt: cachedByPath((path) => unsaved.get(path) ?? versionAt(path)),
+      versionAt: cachedByPath(
+        (path) => unsaved.get(path) ?? stillThere(histories.get(path)?.at(-1)) ?? versionAt(path),
+      ),
       namesIn: cachedByPath(namesIn),
       hasCopy: (hash) => journal.blobs.has(hash),
     };
@@ -205,11 +226,14 @@ export class FileRewind {
     return [...steps.values()].filter((step) => !(comesOrGoes(step) && parents.has(step.path)));
   }
 
-  private leftFiles({ left }: Plan, survey: Survey, isWanted: (path: string) => boolean): LeftFile[] {
+  private leftFiles({ left, steps }: Plan, survey: Survey, isWanted: (path: string) => boolean): LeftFile[] {
     const parents = foldersAbove(left.keys());
     return [...left]
       .filter(([path]) => isWanted(path) && !(parents.has(path) && survey.histories.get(path)?.every(isFolderChange)))
-      .map(([path, why]) => ({ name: this.nameOf(path, survey.versionAt(path)), why }));
+      .map(([path, why]) => ({
+        name: this.nameOf(path, survey.versionAt(path)),
+        why: steps.has(path) ? `its earlier changes stay, since ${why}` : why,
+      }));
   }
 
   private nameOf(path: string, version: Version | undefined): string {

@@ -1,14 +1,14 @@
 // What a rewind can put back without destroying anything. Each path goes back through its own changes, newest first,
 // and stops at the first that it must not take back. Paths then hold each other back: the end of a move stays while its
 // start cannot return, and a folder stays while anything in it does.
-import { dirname, join } from "node:path";
-import { sameVersion, type Version } from "../../log/changes.ts";
+import { basename, dirname, join } from "node:path";
+import { sameVersion, type FileChange, type Version } from "../../log/changes.ts";
 import { pacer } from "../../util/async.ts";
 import { listAt } from "../../util/collections.ts";
 import { MAX_FILE_BYTES, megabytes, SMALL_FILE_BYTES } from "../../util/limits.ts";
 import { sha256 } from "../../util/text.ts";
 import type { JournalEntry } from "../journal.ts";
-import { withAncestors } from "../tracking/watches.ts";
+import { withAncestors } from "../paths.ts";
 
 /** One path's way back. */
 export interface Step {
@@ -52,6 +52,7 @@ const UNKEPT: Record<Extract<Version, { type: "unkept" }>["why"], string> = {
   ignored: `no copy is kept of an ignored folder, or an ignored file over ${megabytes(SMALL_FILE_BYTES)}`,
   unreadable: "it could not be read, so no copy was kept",
   special: "it is not a regular file, a link or a folder",
+  outside: "no copy is kept of what a command removes outside the workspace",
   full: "the workspace is too large for a copy of every file",
 };
 
@@ -72,6 +73,13 @@ interface Walk extends Step {
   remaining: readonly JournalEntry[];
 }
 
+export const identityIn = (version: Version | undefined): string | undefined =>
+  version?.type === "unkept" ? version.identity : undefined;
+
+/** Something without a copy came or went whole. If it was moved, it can be moved back. */
+const isCarried = ({ before, after }: FileChange): boolean =>
+  !(before && after) && identityIn(before ?? after) !== undefined;
+
 function obstacleTo(
   entry: JournalEntry,
   state: Version | undefined,
@@ -80,10 +88,10 @@ function obstacleTo(
 ): string | undefined {
   const unkept = [entry.before, entry.after, state].find((version) => version?.type === "unkept");
   if (entry.by === "user" && !overwrites) return CHANGED_BY_OTHERS;
-  if (unkept) return UNKEPT[unkept.why];
+  if (unkept && !(isCarried(entry) && sameVersion(state, entry.after))) return UNKEPT[unkept.why];
   if (unsaved && !entry.unsaved) return HAS_UNSAVED_TEXT;
   if (!sameVersion(state, entry.after) && !overwrites) return CHANGED_BY_OTHERS;
-  return entry.movedFrom === null
+  return entry.movedFrom === null && !unkept
     ? "it was moved in from a place that is not tracked, and may be the only copy"
     : undefined;
 }
@@ -120,6 +128,17 @@ function walkBack(path: string, survey: Survey, wishes: Wishes, held: ReadonlyMa
 
 const moves = (walk: Walk): boolean => !sameVersion(walk.current, walk.target);
 
+const COPIES = /^(cp|mv|cat|dd|rsync|tar|zip|gzip|bzip2|xz|zstd|7z|sqlite3)$/;
+
+/** As after `gzip big.db`: without the content, only the command's words can tell. */
+function mayHoldCopy({ path, after, during = "" }: JournalEntry, source: string): boolean {
+  const copiesSource = (command: string): boolean => {
+    const words = command.split(/[\s"'/\\<>=()]+/);
+    return words.some((word) => COPIES.test(word)) && words.includes(basename(source));
+  };
+  return path !== source && after?.type === "file" && during.split(/[;&|]/).some(copiesSource);
+}
+
 const inodeOf = (version: Version | undefined): number | undefined =>
   version?.type === "file" ? version.inode : undefined;
 
@@ -135,6 +154,22 @@ function withLinksParted(walks: readonly Walk[]): Walk[] {
     return agree ? walk : { ...walk, target: { ...target, inode: undefined } };
   });
 }
+
+/** How the paths stand to each other, as one round of checks finds them. */
+interface Stock {
+  /** By hash, the path that a content was taken from and does not return to, so that a copy elsewhere is the last. */
+  stranded: Map<string, string>;
+  /** Paths that lost content of which no copy is kept. */
+  destroyed: string[];
+  /** Folders that a file returns to. */
+  needed: Set<string>;
+  /** The identities of things without a copy that are to go from a path, and to come to one. */
+  leaving: Set<string | undefined>;
+  awaited: Set<string | undefined>;
+}
+
+/** The change that cannot be taken back, and why. */
+type Obstacle = [JournalEntry | undefined, string];
 
 export class Planner {
   private readonly walks = new Map<string, Walk>();
@@ -157,10 +192,10 @@ export class Planner {
     }
     for (let before = -1; before !== this.held.size;) {
       before = this.held.size;
-      const [stranded, needed] = [this.strandedContents(), this.neededFolders()];
+      const round = this.takeStock();
       for (const walk of this.walks.values()) {
         await pace();
-        this.check(walk, stranded, needed);
+        this.check(walk, round);
       }
     }
     this.addMissingFolders();
@@ -175,23 +210,56 @@ export class Planner {
     };
   }
 
-  private check(walk: Walk, stranded: ReadonlyMap<string, string>, needed: ReadonlySet<string>): void {
-    const hold = (entry: JournalEntry | undefined, why: string): void => {
-      if (entry) this.held.set(entry, why);
-      this.walks.set(walk.path, walkBack(walk.path, this.survey, this.wishes, this.held));
+  private takeStock(): Stock {
+    const stock: Stock = {
+      stranded: new Map(),
+      destroyed: [],
+      needed: this.neededFolders(),
+      leaving: new Set(),
+      awaited: new Set(),
     };
-    const why = moves(walk) && (this.wishes.kept.get(walk.path) ?? this.whyImpossible(walk, needed));
-    if (why) {
-      hold(walk.undone[0], why);
-      return;
+    for (const walk of this.walks.values()) {
+      const { path, current, target, remaining } = walk;
+      const lost = remaining.filter(({ by }) => by !== "user").map(({ before }) => before);
+      for (const hash of lost.map(hashOf)) if (hash && hash !== hashOf(target)) stock.stranded.set(hash, path);
+      if (lost.some((version) => version?.type === "unkept")) stock.destroyed.push(path);
+      if (!moves(walk)) continue;
+      if (!target) stock.leaving.add(identityIn(current));
+      if (!current) stock.awaited.add(identityIn(target));
     }
-    // Also for a path that ends as it began: a text may have passed through it.
-    for (const entry of walk.undone) {
+    return stock;
+  }
+
+  private check(walk: Walk, stock: Stock): void {
+    const [entry, why] =
+      (moves(walk) ? this.obstacleToStep(walk, stock) : undefined) ?? this.obstacleFromSource(walk, stock) ?? [];
+    if (!entry || !why) return;
+    this.held.set(entry, why);
+    this.walks.set(walk.path, walkBack(walk.path, this.survey, this.wishes, this.held));
+  }
+
+  private obstacleToStep(walk: Walk, { needed, leaving, awaited }: Stock): Obstacle | undefined {
+    const { path, current, target, undone } = walk;
+    if (current?.type === "unkept" && (target ?? !awaited.has(current.identity)))
+      return [undone[0], UNKEPT[current.why]];
+    if (target?.type === "unkept" && (current ?? !leaving.has(target.identity)))
+      return [undone.at(-1), UNKEPT[target.why]];
+    const why = this.wishes.kept.get(path) ?? this.whyImpossible(walk, needed);
+    return why ? [undone[0], why] : undefined;
+  }
+
+  /** Also for a path that ends as it began: a text may have passed through it. */
+  private obstacleFromSource({ undone }: Walk, { stranded, destroyed }: Stock): Obstacle | undefined {
+    for (const entry of undone) {
       const source = this.lostSourceOf(entry, stranded);
-      if (!source) continue;
-      hold(entry, `it holds what was in ${this.nameOf(source)}, which is not put back`);
-      return;
+      const suspect = source ?? destroyed.find((path) => mayHoldCopy(entry, path));
+      if (suspect)
+        return [
+          entry,
+          `it ${source ? "holds" : "may hold"} what was in ${this.nameOf(suspect)}, which is not restored`,
+        ];
     }
+    return undefined;
   }
 
   private whyImpossible({ path, current, target }: Walk, needed: ReadonlySet<string>): string | undefined {
@@ -217,18 +285,6 @@ export class Planner {
     const isBack =
       departure && source && (!source.remaining.includes(departure) || isAt(source.target, departure.before));
     return isBack ? undefined : movedFrom;
-  }
-
-  /** Contents that the agent took from a path and that do not return to it, so that a copy elsewhere is the last. */
-  private strandedContents(): Map<string, string> {
-    const stranded = new Map<string, string>();
-    for (const { path, remaining, target } of this.walks.values()) {
-      for (const { before, by } of remaining) {
-        const hash = hashOf(before);
-        if (hash && by !== "user" && hash !== hashOf(target)) stranded.set(hash, path);
-      }
-    }
-    return stranded;
   }
 
   private neededFolders(): Set<string> {

@@ -1,14 +1,15 @@
 // Carries steps out on disk. Nothing is removed recursively, and each path is checked once more just before it changes.
-import { chmod, mkdir, rmdir, symlink, unlink } from "node:fs/promises";
+import { chmod, mkdir, rename, rmdir, symlink, unlink } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Blobs } from "../../log/blobs.ts";
 import { sameVersion, type Version } from "../../log/changes.ts";
 import { codeOf, messageOf } from "../../util/errors.ts";
 import { sha256 } from "../../util/text.ts";
-import { exactStatsOf, statsOf, versionAt, writeToDisk } from "../disk.ts";
+import { exactStatsOf, identityOnDisk, statsOf, versionAt, writeToDisk } from "../disk.ts";
+import { withAncestors } from "../paths.ts";
 import { onDisk } from "../raw-names.ts";
 import type { OpenDocuments } from "../workspace.ts";
-import { HOLDS_OTHER_FILES, type Step } from "./plan.ts";
+import { HOLDS_OTHER_FILES, identityIn, type Step } from "./plan.ts";
 
 const OWNER_MAY_ALL = 0o700;
 
@@ -51,11 +52,20 @@ async function put(move: Move, blobs: Blobs): Promise<void> {
   const present = presentVersion(move);
   if (!present && statsOf(path)) throw new Error("a file of the same name in another letter case is in the way");
   if (!exactStatsOf(dirname(path))?.isDirectory()) throw new Error("its folder is no longer one");
-  if (target.type === "folder" && !present) await mkdir(onDisk(path), OWNER_MAY_ALL);
+  if (target.type === "folder" && !present) await mkdir(onDisk(path), target.mode | OWNER_MAY_ALL);
   if (target.type === "link") await symlink(onDisk(target.target), onDisk(path));
   if (target.type !== "file" || sameVersion(present, target)) return;
   if (present?.type === "file" && present.hash === target.hash) await chmod(onDisk(path), target.mode ?? 0);
   else await writeToDisk(path, blobs.get(target.hash), { mode: target.mode });
+}
+
+/** Moves back something of which there is no copy. */
+async function carry({ path, target }: Move, moves: readonly Move[]): Promise<void> {
+  const source = moves.find(({ current }) => sameVersion(current, target))?.path ?? "";
+  const stats = exactStatsOf(source);
+  if (!stats || identityOnDisk(stats) !== identityIn(target) || statsOf(path))
+    throw new Error("it changed during the rewind");
+  await rename(onDisk(source), onDisk(path));
 }
 
 async function setFolderMode({ path, target }: Move): Promise<void> {
@@ -91,12 +101,26 @@ export async function restore(
       throw new Error("it changed during the rewind");
     await unsaved.replace(String(blobs.get(target.hash)));
   };
+  const isCarried = ({ current, target }: Move): boolean => current?.type === "unkept" || target?.type === "unkept";
   const outermostFirst = moves
-    .filter(({ unsaved }) => !unsaved)
+    .filter((move) => !move.unsaved && !isCarried(move))
     .sort((one, other) => one.path.length - other.path.length);
+  // What has room returns before anything goes, so that a crash in between leaves two copies and not none.
+  const inTheWay = new Set(
+    outermostFirst.flatMap(({ path, current }) => (current && current.type !== "folder" ? path : [])),
+  );
+  const early = new Set(
+    outermostFirst.filter(({ path }) => !withAncestors(path).some((one) => inTheWay.has(one)) && !statsOf(path)),
+  );
+  const late = outermostFirst.filter((move) => !early.has(move));
   await each(outermostFirst, openUp);
-  await each(outermostFirst.toReversed(), clear);
-  await each(outermostFirst, (move) => put(move, blobs));
+  await each([...early], (move) => put(move, blobs));
+  await each(
+    moves.filter(({ target }) => target?.type === "unkept"),
+    (move) => carry(move, moves),
+  );
+  await each(late.toReversed(), clear);
+  await each(late, (move) => put(move, blobs));
   await each(outermostFirst.toReversed(), setFolderMode);
   await each(
     moves.filter(({ unsaved }) => unsaved),

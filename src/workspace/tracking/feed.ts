@@ -37,7 +37,7 @@ export class Feed {
 
   constructor(
     private readonly scratch: string,
-    private readonly onTouched: () => void,
+    private readonly onTouched: (path: string) => void,
   ) {
     if (process.platform !== "linux") return;
     this.attempt(() => {
@@ -70,9 +70,10 @@ export class Feed {
       this.localDevices.add(dev);
       const maxEvents = this.limits.events;
       const onEvent = (_: string, name: Buffer | null): void => {
+        const path = name ? join(folder, nameFrom(name)) : folder;
         if (!name) this.events = Infinity;
-        else if (++this.events < maxEvents) this.touched.add(join(folder, nameFrom(name)));
-        this.onTouched();
+        if (++this.events < maxEvents) this.touched.add(path);
+        this.onTouched(path);
       };
       this.keep(folder, watch(onDisk(folder), { encoding: "buffer" }, onEvent));
     });

@@ -5,7 +5,7 @@ import { normalised } from "../text-files.ts";
 
 export const IGNORE_FILE = ".gitignore";
 
-const NEVER_ENTERED = [".git", ".hg", ".jj", ".svn", "node_modules"];
+export const NEVER_ENTERED = [".git", ".hg", ".jj", ".svn", "node_modules"];
 
 /** What the `.gitignore` files under one root say. Each is read once, so make a new one after they change. */
 export class IgnoreRules {

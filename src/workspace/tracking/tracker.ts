@@ -6,11 +6,11 @@ import { sameVersion, type FileChange, type Version } from "../../log/changes.ts
 import { pacer } from "../../util/async.ts";
 import { codeOf } from "../../util/errors.ts";
 import { MAX_COPIED_BYTES, MAX_FILE_BYTES, MAX_TRACKED_PATHS, SMALL_FILE_BYTES } from "../../util/limits.ts";
-import { bytesAt, fileVersion, permissionsOf, statsOf } from "../disk.ts";
-import { isWithin } from "../paths.ts";
+import { bytesAt, fileVersion, identityOnDisk, permissionsOf, statsOf } from "../disk.ts";
+import { isWithin, withAncestors } from "../paths.ts";
 import { linkTarget, namesOnDisk } from "../raw-names.ts";
 import { Feed } from "./feed.ts";
-import { IGNORE_FILE, IgnoreRules } from "./ignore-rules.ts";
+import { IGNORE_FILE, IgnoreRules, NEVER_ENTERED } from "./ignore-rules.ts";
 import { Shelf, type Slot } from "./shelf.ts";
 
 /** File times may be this coarse, so a file that is younger can change again without showing it. */
@@ -56,6 +56,12 @@ const isUntouched = (old: Entry | undefined, stats: Stats | undefined): boolean 
   hasSameContent(old, stats) &&
   old.ctimeMs === stats.ctimeMs;
 
+/** Also where an empty one of the same name has taken its place. */
+const losesIgnoredFolder = (old: Entry | undefined, entry: Entry | undefined): boolean =>
+  old !== undefined && isFolder(old) && !old.children && !(entry && isSameFile(old, entry));
+
+const asIgnored = (folder: Entry): Version => ({ type: "unkept", why: "ignored", identity: identityOnDisk(folder) });
+
 export class Tracker {
   private readonly tops = new Map<string, Entry>();
   private readonly feed: Feed;
@@ -67,15 +73,15 @@ export class Tracker {
   private readonly ignoredFolders = new Set<string>();
   private readonly roots: readonly string[];
   private count = 0;
-  /** When the last two looks began, on the disk's clock. */
-  private previousLookAt = 0;
+  /** When this look began, and the last that postponed nothing, on the disk's clock. */
   private lookAt = 0;
+  private completeLookAt = 0;
 
   /** `scratch` is Simmer's own folder, which is never tracked. */
   constructor(
     roots: readonly string[],
     private readonly scratch: string,
-    onTouched: () => void,
+    onTouched: (path: string) => void,
   ) {
     this.roots = [...new Set(roots)].filter((root) => !roots.some((other) => other !== root && isWithin(other, root)));
     this.shelf = new Shelf(scratch);
@@ -85,7 +91,7 @@ export class Tracker {
   /** Finds all that has changed, but for the files that `postpones` names, which wait for a later look. */
   async lookOver(keep: Look["keep"], postpones?: (path: string) => boolean): Promise<FileChange[]> {
     const { at, touched } = await this.feed.drain();
-    [this.previousLookAt, this.lookAt] = [this.lookAt, at];
+    this.lookAt = at;
     const isIntact = this.roots.every((root) => this.tops.get(root)?.ino === statsOf(root)?.ino);
     const look = this.begin(keep, !touched || !isIntact);
     if (look.isWhole) for (const root of this.roots) await this.visitRoot(root, look);
@@ -96,7 +102,9 @@ export class Tracker {
       if (postpones?.(path) && !(entry && isFolder(entry))) this.feed.putBack(path);
       else look.pending.add(path);
     }
-    return this.finish(look);
+    const changes = await this.finish(look);
+    if (!postpones) this.completeLookAt = at;
+    return changes;
   }
 
   /** Finds what has changed at these paths alone. */
@@ -107,6 +115,13 @@ export class Tracker {
   /** Finds what has changed at these paths, and elsewhere too where that is cheap, so that a move is seen whole. */
   catchUpOn(paths: readonly string[], keep: Look["keep"]): Promise<FileChange[]> {
     return this.feed.isOn ? this.lookOver(keep) : this.lookAtPaths(paths, keep);
+  }
+
+  /** It lies inside a folder that a `.gitignore` names. */
+  isInIgnoredFolder(path: string): boolean {
+    const folders = withAncestors(dirname(path));
+    const ignored = folders.findIndex((folder) => this.ignoredFolders.has(folder));
+    return ignored >= 0 && !folders.slice(0, ignored + 1).some((folder) => NEVER_ENTERED.includes(basename(folder)));
   }
 
   /** The other tracked names of a file with several hard links. */
@@ -186,21 +201,15 @@ export class Tracker {
     if (look.isWhole && isUntouched(old, stats)) return;
     const entry = stats && this.read(path, stats, look);
     if (old?.children && !stats?.isDirectory()) await this.dropChildren(path, old.children, look);
-    this.replace(path, old, entry, look);
+    // A folder that is tracked stays so, whatever the rules come to say.
+    const isIgnored = stats?.isDirectory() === true && !old?.children && this.isIgnored(path, true, look);
+    this.replace(path, old, entry, look, isIgnored);
     if (entry) siblings.set(name, entry);
     else siblings.delete(name);
-    if (!entry || !stats?.isDirectory()) return;
-    // A folder that is tracked stays so, whatever the rules come to say.
-    if (!old?.children && this.isIgnored(path, true, look)) this.ignoredFolders.add(path);
+    if (!entry || !stats?.isDirectory() || isIgnored) return;
     // What an ignored folder already held is no change.
-    else
-      await this.enter(
-        path,
-        entry,
-        old,
-        stats,
-        old && isFolder(old) && !old.children ? { ...look, keep: undefined } : look,
-      );
+    const wasIgnored = old && !old.children && isFolder(old) && isSameFile(old, entry);
+    await this.enter(path, entry, old, stats, wasIgnored ? { ...look, keep: undefined } : look);
   }
 
   private async enter(path: string, entry: Entry, old: Entry | undefined, stats: Stats, look: Look): Promise<void> {
@@ -240,7 +249,7 @@ export class Tracker {
   private read(path: string, stats: Stats, look: Look): Entry | undefined {
     if (stats.isDirectory()) return this.entryFor(stats, { type: "folder", mode: permissionsOf(stats) });
     const why = stats.isSymbolicLink() ? undefined : this.whyUnkept(path, stats, look);
-    if (why) return this.entryFor(stats, { type: "unkept", why });
+    if (why) return this.entryFor(stats, { type: "unkept", why, identity: identityOnDisk(stats) });
     let bytes: Buffer;
     try {
       if (stats.isSymbolicLink()) return this.entryFor(stats, { type: "link", target: linkTarget(path) });
@@ -279,32 +288,35 @@ export class Tracker {
   }
 
   /** The one place where an entry gives way to another. */
-  private replace(path: string, old: Entry | undefined, entry: Entry | undefined, look: Look): void {
+  private replace(path: string, old: Entry | undefined, entry: Entry | undefined, look: Look, isIgnored = false): void {
     this.count += Number(entry !== undefined) - Number(old !== undefined);
     if (this.count > MAX_TRACKED_PATHS)
       throw new TooManyFiles(`it has over ${MAX_TRACKED_PATHS} files and folders that are not ignored`);
     const isArrival = entry && !isFolder(entry) && !(old && isSameFile(old, entry));
     const origin = isArrival ? this.originOf(entry) : undefined;
     if (origin && origin !== path && !look.isWhole) look.pending.add(origin);
-    if (look.keep && this.differs(old, entry)) {
+    if (look.keep && (losesIgnoredFolder(old, entry) || this.differs(old, entry))) {
       const earlier = look.changes.get(path);
-      const wasIgnoredFolder = old && isFolder(old) && !old.children && !(entry && isFolder(entry));
-      const before = wasIgnoredFolder ? ({ type: "unkept", why: "ignored" } as const) : this.versionOf(old, look.keep);
-      const movedFrom = origin === path ? undefined : origin;
-      look.changes.set(path, { path, before, movedFrom, ...earlier, after: this.versionOf(entry, look.keep) });
+      const before = old && losesIgnoredFolder(old, entry) ? asIgnored(old) : this.versionOf(old, look.keep);
+      const wasMovedHere = entry && isIgnored && this.isFromBefore(entry) && !(old && isSameFile(old, entry));
+      const after = wasMovedHere ? asIgnored(entry) : this.versionOf(entry, look.keep);
+      look.changes.set(path, { path, before, movedFrom: origin === path ? undefined : origin, ...earlier, after });
     }
     if (old && isSlot(old.held)) this.shelf.free(old.held);
     if (entry && !isFolder(entry)) this.lastSeen.set(entry.ino, { path, entry });
     this.hardLinked[entry && !isFolder(entry) && entry.nlink > 1 ? "add" : "delete"](path);
-    this.ignoredFolders.delete(path);
+    this.ignoredFolders[isIgnored ? "add" : "delete"](path);
   }
 
   /** The path that a file had before. Null: it is older than the last look, which did not see it. */
   private originOf(entry: Entry): string | null | undefined {
     const known = this.lastSeen.get(entry.ino);
     if (known && isSameFile(known.entry, entry)) return known.path;
-    // Not every file system tells when a file was made.
-    return (entry.birthtimeMs || entry.mtimeMs) < this.previousLookAt && entry.nlink === 1 ? null : undefined;
+    return this.isFromBefore(entry) && entry.nlink === 1 ? null : undefined;
+  }
+
+  private isFromBefore({ birthtimeMs, mtimeMs }: Stamp): boolean {
+    return (birthtimeMs || mtimeMs) < this.completeLookAt;
   }
 
   private differs(old: Entry | undefined, entry: Entry | undefined): boolean {

@@ -104,7 +104,9 @@ export function Composer({ status }: { status: ChatStatus }): JSX.Element {
           aria-label="Message"
           aria-controls="suggestions"
           aria-activedescendant={suggestions.value.length > 0 ? `suggestion-${activeSuggestion.value}` : undefined}
-          placeholder={status.activity ? "Steer it: sent at the next step" : "Ask, or give a task"}
+          placeholder={
+            status.activity && status.activity !== "rewind" ? "Steer it: sent at the next step" : "Ask, or give a task"
+          }
           value={draft.value.text}
           onInput={({ currentTarget }) => {
             updateDraft({ text: currentTarget.value });

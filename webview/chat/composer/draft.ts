@@ -38,7 +38,7 @@ let lastAddition: { before: Draft; after: Draft } | undefined;
 
 export function addToDraft(more: Draft): void {
   lastAddition = { before: draft.value, after: joined(draft.value, more) };
-  draft.value = lastAddition.after;
+  updateDraft(lastAddition.after);
 }
 
 /** Undoing a rewind puts its message back in the chat, so it leaves the draft unless the user has changed it. */

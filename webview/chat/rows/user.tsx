@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import type { Row, UserRow } from "../../../src/presenter/chat-protocol.ts";
 import { Icon, IconButton } from "../../shared/controls.tsx";
 import { post } from "../../shared/host.ts";
-import { jumpToLatest } from "../state.ts";
+import { jumpToLatest, status } from "../state.ts";
 import { Images } from "./images.tsx";
 
 function Editing({ row, onDone }: { row: Row<UserRow>; onDone: () => void }): JSX.Element {
@@ -65,7 +65,7 @@ export function UserMessage({ row }: { row: Row<UserRow> }): JSX.Element {
           <Images hashes={images} />
         </div>
       )}
-      {!rewound && (
+      {!rewound && !status.value?.readOnly && (
         <div class="hover-actions">
           <IconButton
             icon={pinned ? "pinned" : "pin"}

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { BUSY, CATALOGUE_DATE, priceOfSwitch, type Choice, type Model } from "../../../session/index.ts";
+import { CATALOGUE_DATE, priceOfSwitch, type Choice, type Model } from "../../../session/index.ts";
 import { formatTokens, formatUsd } from "../../../util/format.ts";
 import { confirm, reporting, withoutIcons } from "../dialogs.ts";
 import { askForKey, pickProvider } from "./providers.ts";
@@ -11,7 +11,7 @@ const OTHER_PROVIDER = { label: "$(server) Another provider…", alwaysShow: tru
 /** A rewrite of a conversation that has a cache shows its price first. */
 async function rewrite({ shown: { session }, editor }: Ui, choice: Choice, question: string): Promise<boolean> {
   const forecast = session.forecast();
-  if (session.status().activity) throw new Error(BUSY);
+  session.assertIdle();
   if (forecast?.parent) {
     const { tokens, usd, unchangedUsd } = priceOfSwitch(forecast, editor.models.describe(choice));
     const price = usd === undefined ? "at a price that is unknown" : `for about ${formatUsd(usd)}`;

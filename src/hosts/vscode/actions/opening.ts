@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { Intent } from "../../../presenter/intent.ts";
-import { wholeText } from "../../../session/index.ts";
+import { decodeText, wholeText } from "../../../session/index.ts";
 import { readable } from "../../../util/text.ts";
 import type { Ui } from "./ui.ts";
 
@@ -27,7 +27,7 @@ export async function showChange(
 ): Promise<void> {
   const { blobs } = shown.session.log;
   const version = (hash: string | undefined): vscode.Uri =>
-    editor.documents.uriFor(readable(path), hash ? String(blobs.get(hash)) : "");
+    editor.documents.uriFor(readable(path), hash ? decodeText(blobs.get(hash), readable(basename(path))) : "");
   const now = live && after && existsSync(path) ? vscode.Uri.file(path) : version(after);
   await vscode.commands.executeCommand(
     "vscode.diff",

@@ -46,34 +46,24 @@ export const openDocuments: OpenDocuments = {
 
 /** Tells the workspace of each file that the user saves, creates, moves or deletes here. */
 export function reportUserChanges(workspace: Workspace): vscode.Disposable {
-  const note = (...uris: readonly vscode.Uri[]): void => {
-    for (const { scheme, fsPath } of uris)
-      if (scheme === "file") workspace.noteUserChange(fsPath).catch(() => undefined);
-  };
+  const pathsOf = (uris: readonly vscode.Uri[]): string[] =>
+    uris.flatMap(({ scheme, fsPath }) => (scheme === "file" ? fsPath : []));
+  // Before too, since the change may be seen on disk sooner than the editor tells of it.
+  const will = (...uris: readonly vscode.Uri[]): Promise<void> => workspace.userWillChange(pathsOf(uris));
+  const did = (...uris: readonly vscode.Uri[]): Promise<void> => workspace.userChanged(pathsOf(uris));
+  const bothEnds = ({ files }: vscode.FileRenameEvent): vscode.Uri[] =>
+    files.flatMap(({ oldUri, newUri }) => [oldUri, newUri]);
   const events = vscode.workspace;
-  // Both before and after: the first is not always sent, and the second may come after the change has been seen.
   return vscode.Disposable.from(
-    events.onWillSaveTextDocument(({ document }) => {
-      note(document.uri);
-    }),
-    events.onWillSaveNotebookDocument(({ notebook }) => {
-      note(notebook.uri);
-    }),
-    ...[events.onDidSaveTextDocument, events.onDidSaveNotebookDocument].map((on: vscode.Event<{ uri: vscode.Uri }>) =>
-      on(({ uri }) => {
-        note(uri);
-      }),
-    ),
-    ...[events.onWillCreateFiles, events.onDidCreateFiles, events.onWillDeleteFiles, events.onDidDeleteFiles].map(
-      (on) =>
-        on(({ files }) => {
-          note(...files);
-        }),
-    ),
-    ...[events.onWillRenameFiles, events.onDidRenameFiles].map((on) =>
-      on(({ files }) => {
-        note(...files.flatMap(({ oldUri, newUri }) => [oldUri, newUri]));
-      }),
-    ),
+    events.onWillSaveTextDocument(({ document }) => will(document.uri)),
+    events.onDidSaveTextDocument(({ uri }) => did(uri)),
+    events.onWillSaveNotebookDocument(({ notebook }) => will(notebook.uri)),
+    events.onDidSaveNotebookDocument(({ uri }) => did(uri)),
+    events.onWillCreateFiles(({ files }) => will(...files)),
+    events.onDidCreateFiles(({ files }) => did(...files)),
+    events.onWillDeleteFiles(({ files }) => will(...files)),
+    events.onDidDeleteFiles(({ files }) => did(...files)),
+    events.onWillRenameFiles((event) => will(...bothEnds(event))),
+    events.onDidRenameFiles((event) => did(...bothEnds(event))),
   );
 }
