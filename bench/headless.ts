@@ -1,21 +1,14 @@
 // The built headless entry: its own time per step, and its memory.
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { HeadlessClient } from "../simulator/headless-client.ts";
 import { writeFiles } from "../simulator/rig.ts";
 import { Pacer } from "./pace.ts";
-import { inTurn, ms, printTable, thousands, timed } from "./report.ts";
+import { inTurn, ms, peakMemory, printTable, thousands, timed } from "./report.ts";
 import { buildWorkload, steady } from "./workload.ts";
 
 const STEPS_PER_TURN = 70;
-
-/** Only Linux tells another process's peak. */
-function peakMemory(pid: number | undefined): string {
-  if (process.platform !== "linux") return "not measured";
-  const kilobytes = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${String(pid)}/status`, "utf8"))?.[1];
-  return `${Math.round(Number(kilobytes) / 1024)} MB`;
-}
 
 async function measure(turns: number, seed: number): Promise<string[]> {
   const workload = buildWorkload(steady(turns, STEPS_PER_TURN), seed);

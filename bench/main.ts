@@ -6,10 +6,11 @@ import { bills, settings } from "./cost.ts";
 import { fiveWays } from "./five-ways.ts";
 import { headless } from "./headless.ts";
 import { lookups } from "./lookups.ts";
+import { rewinds } from "./rewinds.ts";
 import { workspaces } from "./workspaces.ts";
 
 const PARTS = new Map(
-  Object.entries({ bills, fiveWays, settings, headless, lookups, activation, conversations, workspaces }),
+  Object.entries({ bills, fiveWays, settings, headless, lookups, rewinds, activation, conversations, workspaces }),
 );
 
 const { values, positionals } = parseArgs({

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+
 type Cell = string | number;
 
 export function printTable(title: string, header: readonly Cell[], rows: readonly (readonly Cell[])[]): void {
@@ -26,4 +28,11 @@ export async function timed(run: () => Promise<unknown>): Promise<number> {
   const start = performance.now();
   await run();
   return performance.now() - start;
+}
+
+/** Only Linux tells another process's peak. */
+export function peakMemory(pid: number | undefined): string {
+  if (process.platform !== "linux") return "not measured";
+  const kilobytes = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${String(pid)}/status`, "utf8"))?.[1];
+  return `${Math.round(Number(kilobytes) / 1024)} MB`;
 }

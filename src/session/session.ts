@@ -203,6 +203,7 @@ export class Session {
     return this.exclusively("turn", async () => {
       await agent.heads.prepare(() => agent.sender.forecast());
       agent.limits.reset();
+      void agent.services.workspace.sweep();
       const end = await runTurn(agent, signal, keepsFullContext);
       const text = END_NOTICES[end];
       if (text) conversation.append({ type: "notice", level: "warning", text });

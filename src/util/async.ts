@@ -14,10 +14,10 @@ export function coalesced(delayMs: number, run: () => void): () => void {
 const SLICE_MS = 10;
 
 /** Await the returned function in a long loop of synchronous work, and the host stays responsive. */
-export function pacer(): () => Promise<void> | undefined {
-  let due = performance.now() + SLICE_MS;
+export function pacer(sliceMs: number = SLICE_MS): () => Promise<void> | undefined {
+  let due = performance.now() + sliceMs;
   return () =>
-    performance.now() < due ? undefined : yieldToOthers().then(() => void (due = performance.now() + SLICE_MS));
+    performance.now() < due ? undefined : yieldToOthers().then(() => void (due = performance.now() + sliceMs));
 }
 
 /** Settles as `work` does, or with undefined as soon as the signal fires. The work itself goes on. */

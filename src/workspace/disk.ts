@@ -93,14 +93,21 @@ export function missingFolders(folder: string): string[] {
   return statsOf(folder) || dirname(folder) === folder ? [] : [...missingFolders(dirname(folder)), folder];
 }
 
-async function fill(path: string | Buffer, flags: string, bytes: Buffer, mode: number | undefined): Promise<Stats> {
+async function fill(
+  path: string | Buffer,
+  flags: string,
+  bytes: Buffer,
+  mode: number | undefined,
+  replaces: boolean,
+): Promise<Stats> {
   const file = await open(path, flags, mode);
   try {
     await file.writeFile(bytes);
     await file.truncate(bytes.length);
     // Only the owner may set a mode, so one that is already right is left.
     if (mode !== undefined && permissionsOf(await file.stat()) !== mode) await file.chmod(mode);
-    await file.datasync();
+    // Or a power cut could leave neither the old content nor the new.
+    if (replaces) await file.datasync();
     return await file.stat();
   } finally {
     await file.close();
@@ -123,7 +130,7 @@ export async function writeToDisk(path: string, bytes: Buffer, { mode, onReady }
   const [target, copy, original, existing] = [onDisk(path), sibling(), sibling(), statsOf(path)];
   const wanted = mode ?? (existing && permissionsOf(existing));
   try {
-    const stats = await fill(copy, "wx", bytes, wanted);
+    const stats = await fill(copy, "wx", bytes, wanted, existing !== undefined);
     onReady?.(stats);
     // A file system without hard links has nothing for the original to keep.
     const isLinked =
@@ -135,7 +142,7 @@ export async function writeToDisk(path: string, bytes: Buffer, { mode, onReady }
     await renameOver(copy, target);
     if (!isLinked) return;
     if (!(existing.mode & constants.S_IWUSR)) await chmod(original, permissionsOf(existing) | constants.S_IWUSR);
-    await fill(original, "r+", bytes, wanted);
+    await fill(original, "r+", bytes, wanted, true);
     // Somebody may have saved over the copy meanwhile.
     const holder = statsOf(path);
     if (holder?.ino === stats.ino && holder.mtimeMs === stats.mtimeMs) await renameOver(original, target);

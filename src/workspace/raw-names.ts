@@ -20,7 +20,10 @@ export function onDisk(path: string): string | Buffer {
   );
 }
 
-export const namesOnDisk = (folder: string): string[] =>
-  readdirSync(onDisk(folder), { encoding: "buffer" }).map(nameFrom);
+export function namesOnDisk(folder: string): string[] {
+  const names = readdirSync(onDisk(folder));
+  // Reading names as bytes takes twice as long, and is needed only where some were not UTF-8.
+  return names.some((name) => name.includes("\uFFFD")) ? readdirSync(onDisk(folder), "buffer").map(nameFrom) : names;
+}
 
 export const linkTarget = (path: string): string => nameFrom(readlinkSync(onDisk(path), "buffer"));

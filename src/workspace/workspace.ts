@@ -12,15 +12,18 @@ import { opening, sha256 } from "../util/text.ts";
 import { missingFolders, readableStats, readFromDisk, statsOf, versionAt } from "./disk.ts";
 import { ChangedMeanwhile, editOnDisk, editUnsaved, type Edited, type Revise, type UnsavedText } from "./edit.ts";
 import type { Actor, Journal } from "./journal.ts";
-import { isWithin, type Paths } from "./paths.ts";
+import { isWithin, withAncestors, type Paths } from "./paths.ts";
 import { TooManyFiles, Tracker } from "./tracking/tracker.ts";
-import { UsersPaths } from "./tracking/users-paths.ts";
+import { realNamesOf, UsersPaths } from "./tracking/users-paths.ts";
 import { INSTANT_MS, journalChanges, untrackedChanges, type Watch } from "./tracking/watches.ts";
 
 /** A command's changes are journalled while it still runs, so that a crash loses next to none. */
 const JOURNAL_DELAY_MS = 30;
 /** Formatting on save can hold a save up for seconds. */
 const USER_CHANGE_MS = 5000;
+const MAX_SAVE_DELAY_MS = 200;
+/** Linking a file causes no event for its old name. */
+const MAKES_HARD_LINKS = /\bln\s+(?!-\w*s)|\bcp\s+-\w*l/;
 const MAX_EDIT_ATTEMPTS = 5;
 
 /** What a host that is an editor knows about files. */
@@ -132,6 +135,11 @@ export class Workspace {
     });
   }
 
+  /** Catches what events have missed. Call it while a model is thinking, and nobody waits for it. */
+  async sweep(): Promise<void> {
+    await this.tracker?.sweep();
+  }
+
   /** Brings the journals of running commands up to date. */
   flush(): Promise<void> {
     return this.endWatches(() => false);
@@ -142,18 +150,25 @@ export class Workspace {
     return this.endWatches((watch) => watch.journal === journal);
   }
 
-  /** The user is about to save, create, move or delete these in the editor, which may yet come to nothing. */
-  async userWillChange(paths: readonly string[]): Promise<void> {
-    const { release } = await this.usersPaths.add(paths);
-    void sleep(USER_CHANGE_MS, undefined, { ref: false }).then(release);
+  /** The user is about to save, create, move or delete these in the editor. What came before is not theirs. */
+  async userWillChange(given: readonly string[]): Promise<void> {
+    if (this.watches.size === 0) return;
+    const paths = await realNamesOf(given);
+    const catchingUp = this.oneAtATime(() =>
+      this.journal((tracker, keep) => tracker.lookAtPaths(paths.flatMap(withAncestors), keep)),
+    );
+    await Promise.race([catchingUp, sleep(MAX_SAVE_DELAY_MS)]);
+    // It may yet come to nothing.
+    void sleep(USER_CHANGE_MS, undefined, { ref: false }).then(this.usersPaths.add(given, paths));
   }
 
   /** The user has done so. What happens to these paths from now on is no longer theirs. */
-  async userChanged(paths: readonly string[]): Promise<void> {
-    const { names, release } = await this.usersPaths.add(paths);
+  async userChanged(given: readonly string[]): Promise<void> {
+    const paths = await realNamesOf(given);
+    const release = this.usersPaths.add(given, paths);
     // No rewind goes back to these versions, and with auto-save there are many, so only their hashes are kept.
     if (this.watches.size > 0)
-      await this.oneAtATime(() => this.journal((tracker) => tracker.lookAtPaths(names, sha256)));
+      await this.oneAtATime(() => this.journal((tracker) => tracker.lookAtPaths(paths, sha256)));
     release();
   }
 
@@ -188,6 +203,7 @@ export class Workspace {
   private endWatches(ends: (watch: Watch) => boolean): Promise<void> {
     return this.oneAtATime(async () => {
       const ending = [...this.watches].filter(ends);
+      if (ending.some(({ during }) => MAKES_HARD_LINKS.test(during))) this.tracker?.distrustEvents();
       if (this.watches.size > 0)
         await this.journal(async (tracker, keep) => [
           ...(await tracker.lookOver(keep)),

@@ -112,6 +112,18 @@ describe("a rewind restores exactly", () => {
     await assertTakenBack(s, "mv app web");
   });
 
+  it("to what the user wrote between turns in a way that causes no event", async () => {
+    const s = await scene({ files: { "a.txt": "alpha" } });
+    await s.play(running("touch b.txt"));
+    sh(s, "ln a.txt ../twin; echo -n ', mine' >> ../twin; rm ../twin");
+    await assertTakenBack(s, "rm a.txt");
+  });
+
+  it("a copy of an ignored folder that is still there", async () => {
+    const s = await scene({ files: { ".gitignore": "dist", "dist/deep/app.js": "built", "site/index.html": "" } });
+    await assertTakenBack(s, "cp -r dist public; cp -r dist/deep site; cp dist/deep/app.js .");
+  });
+
   it("what a job keeps writing, by stopping the job, and not one of an earlier turn", async () => {
     const s = await scene();
     await s.play(running("sleep 100", { wait: 0 }));
@@ -310,6 +322,7 @@ describe("a rewind leaves alone", () => {
     ["mv data/rows.csv a.txt", "a.txt"],
     ["mv data public", "public/rows.csv"],
     ["gzip local.db", "local.db.gz"],
+    ["cp -r data backup && rm data/*", "backup/rows.csv"],
     ["cp ../outside.txt in.txt && rm ../outside.txt", "in.txt"],
     ["cp -r data backup && rm -r data && mkdir data", "backup/rows.csv"],
   ]) {
@@ -338,7 +351,7 @@ describe("a rewind leaves alone", () => {
     const s = await scene();
     await s.play(writing("new/agent.txt", "x"));
     s.write({ "new/mine.txt": "Mine." });
-    assert.deepEqual(whyLeft(await rewound(s)), { "new/": "it holds files that stay" });
+    assert.deepEqual(whyLeft(await rewound(s)), { "new/": "it holds files that are ignored, or not taken back" });
     assert.deepEqual(readdirSync(join(s.root, "new")), ["mine.txt"]);
   });
 

@@ -7,9 +7,11 @@ import { listAt } from "../../util/collections.ts";
 import { sha256 } from "../../util/text.ts";
 import { exactStatsOf, identityOnDisk, versionAt } from "../disk.ts";
 import type { Journal } from "../journal.ts";
-import { withAncestors } from "../paths.ts";
+import { isWithin, withAncestors } from "../paths.ts";
 import { namesOnDisk, onDisk } from "../raw-names.ts";
+import { IgnoreRules } from "../tracking/ignore-rules.ts";
 import type { Workspace } from "../workspace.ts";
+import { possibleOriginals } from "./copies.ts";
 import { CHANGED_BY_OTHERS, identityIn, Planner, type Plan, type Step, type Survey, type Wishes } from "./plan.ts";
 import { restore } from "./restore.ts";
 
@@ -198,6 +200,8 @@ export class FileRewind {
       // No change in the journal matches this, so the path is left.
       else if (workspace.documents.hasOtherUnsavedChanges(path)) unsaved.set(path, { type: "file", hash: "" });
     }
+    const { cwd, roots } = workspace.paths;
+    const rules = new Map(roots.map((root) => [root, new IgnoreRules(root)]));
     const namesIn = (folder: string): string[] => {
       try {
         return namesOnDisk(folder);
@@ -214,6 +218,8 @@ export class FileRewind {
       ),
       namesIn: cachedByPath(namesIn),
       hasCopy: (hash) => journal.blobs.has(hash),
+      originalsOf: (entry) => possibleOriginals(entry, cwd),
+      isTracked: (path) => [...rules].some(([root, own]) => isWithin(root, path) && !own.ignoresFolderOf(path)),
     };
   }
 

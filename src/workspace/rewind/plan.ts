@@ -1,7 +1,7 @@
 // What a rewind can put back without destroying anything. Each path goes back through its own changes, newest first,
 // and stops at the first that it must not take back. Paths then hold each other back: the end of a move stays while its
 // start cannot return, and a folder stays while anything in it does.
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { sameVersion, type FileChange, type Version } from "../../log/changes.ts";
 import { pacer } from "../../util/async.ts";
 import { listAt } from "../../util/collections.ts";
@@ -9,6 +9,7 @@ import { MAX_FILE_BYTES, megabytes, SMALL_FILE_BYTES } from "../../util/limits.t
 import { sha256 } from "../../util/text.ts";
 import type { JournalEntry } from "../journal.ts";
 import { withAncestors } from "../paths.ts";
+import { mayHoldCopy } from "./copies.ts";
 
 /** One path's way back. */
 export interface Step {
@@ -34,6 +35,9 @@ export interface Survey {
   namesIn: (folder: string) => readonly string[];
   unsaved: ReadonlySet<string>;
   hasCopy: (hash: string) => boolean;
+  /** The paths that a change may have copied its content from. */
+  originalsOf: (entry: JournalEntry) => string[];
+  isTracked: (path: string) => boolean;
 }
 
 export interface Wishes {
@@ -45,7 +49,7 @@ export interface Wishes {
 
 export const CHANGED_BY_OTHERS = "you or another conversation changed it";
 export const HAS_UNSAVED_TEXT = "it has unsaved changes in the editor";
-export const HOLDS_OTHER_FILES = "it holds files that stay";
+export const HOLDS_OTHER_FILES = "it holds files that are ignored, or not taken back";
 
 const UNKEPT: Record<Extract<Version, { type: "unkept" }>["why"], string> = {
   large: `no copy is kept of a file over ${megabytes(MAX_FILE_BYTES)}`,
@@ -127,17 +131,6 @@ function walkBack(path: string, survey: Survey, wishes: Wishes, held: ReadonlyMa
 }
 
 const moves = (walk: Walk): boolean => !sameVersion(walk.current, walk.target);
-
-const COPIES = /^(cp|mv|cat|dd|rsync|tar|zip|gzip|bzip2|xz|zstd|7z|sqlite3)$/;
-
-/** As after `gzip big.db`: without the content, only the command's words can tell. */
-function mayHoldCopy({ path, after, during = "" }: JournalEntry, source: string): boolean {
-  const copiesSource = (command: string): boolean => {
-    const words = command.split(/[\s"'/\\<>=()]+/);
-    return words.some((word) => COPIES.test(word)) && words.includes(basename(source));
-  };
-  return path !== source && after?.type === "file" && during.split(/[;&|]/).some(copiesSource);
-}
 
 const inodeOf = (version: Version | undefined): number | undefined =>
   version?.type === "file" ? version.inode : undefined;
@@ -251,7 +244,7 @@ export class Planner {
   /** Also for a path that ends as it began: a text may have passed through it. */
   private obstacleFromSource({ undone }: Walk, { stranded, destroyed }: Stock): Obstacle | undefined {
     for (const entry of undone) {
-      const source = this.lostSourceOf(entry, stranded);
+      const source = this.lostSourceOf(entry, stranded) ?? this.lostOriginalOf(entry);
       const suspect = source ?? destroyed.find((path) => mayHoldCopy(entry, path));
       if (suspect)
         return [
@@ -285,6 +278,19 @@ export class Planner {
     const isBack =
       departure && source && (!source.remaining.includes(departure) || isAt(source.target, departure.before));
     return isBack ? undefined : movedFrom;
+  }
+
+  /** An original may have gone with no record in the journal, and then its copy is the last. */
+  private lostOriginalOf(entry: JournalEntry): string | undefined {
+    const { survey } = this;
+    const hash = hashOf(entry.after);
+    const originals = hash ? survey.originalsOf(entry) : [];
+    const isSafe = (path: string): boolean => {
+      const [outcome, first] = [this.outcomeAt(path), survey.histories.get(path)?.[0]];
+      if (first && !first.before) return true;
+      return first || survey.isTracked(path) ? outcome !== undefined : hashOf(outcome) === hash;
+    };
+    return originals.some(isSafe) ? undefined : originals[0];
   }
 
   private neededFolders(): Set<string> {

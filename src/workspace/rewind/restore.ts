@@ -1,6 +1,7 @@
 // Carries steps out on disk. Nothing is removed recursively, and each path is checked once more just before it changes.
 import { chmod, mkdir, rename, rmdir, symlink, unlink } from "node:fs/promises";
 import { dirname } from "node:path";
+import pLimit from "p-limit";
 import type { Blobs } from "../../log/blobs.ts";
 import { sameVersion, type Version } from "../../log/changes.ts";
 import { codeOf, messageOf } from "../../util/errors.ts";
@@ -12,6 +13,7 @@ import type { OpenDocuments } from "../workspace.ts";
 import { HOLDS_OTHER_FILES, identityIn, type Step } from "./plan.ts";
 
 const OWNER_MAY_ALL = 0o700;
+const FILES_AT_ONCE = 16;
 
 export type Move = Pick<Step, "path" | "current" | "target" | "unsaved">;
 
@@ -72,6 +74,18 @@ async function setFolderMode({ path, target }: Move): Promise<void> {
   if (target?.type === "folder" && !sameVersion(versionAt(path), target)) await chmod(onDisk(path), target.mode);
 }
 
+/**
+ * What has room returns before anything goes, so that a crash in between leaves two copies and not none. So do the
+ * folders that something is carried into.
+ */
+function inTwoWaves(moves: readonly Move[], arrivals: readonly Move[]): { early: Move[]; late: Move[] } {
+  const awaited = new Set(arrivals.flatMap(({ path }) => withAncestors(path)));
+  const inTheWay = new Set(moves.flatMap(({ path, current }) => (current && current.type !== "folder" ? path : [])));
+  const hasRoom = ({ path }: Move): boolean => !withAncestors(path).some((one) => inTheWay.has(one)) && !statsOf(path);
+  const early = new Set(moves.filter((move) => awaited.has(move.path) || hasRoom(move)));
+  return { early: [...early], late: moves.filter((move) => !early.has(move)) };
+}
+
 const CAUSES: Record<string, string> = {
   EACCES: "permission was denied",
   EPERM: "permission was denied",
@@ -87,13 +101,22 @@ export async function restore(
   documents: OpenDocuments,
 ): Promise<Map<string, string>> {
   const failures = new Map<string, string>();
-  const each = async (those: readonly Move[], act: (move: Move) => Promise<void>): Promise<void> => {
-    for (const move of those) {
-      if (failures.has(move.path)) continue;
-      await act(move).catch((error: unknown) =>
-        failures.set(move.path, CAUSES[codeOf(error) ?? ""] ?? messageOf(error)),
-      );
-    }
+  const each = async (those: readonly Move[], act: (move: Move) => Promise<void>, atOnce = 1): Promise<void> => {
+    const attempt = (move: Move): Promise<unknown> =>
+      act(move).catch((error: unknown) => failures.set(move.path, CAUSES[codeOf(error) ?? ""] ?? messageOf(error)));
+    await pLimit(atOnce).map(
+      those.filter(({ path }) => !failures.has(path)),
+      attempt,
+    );
+  };
+  // Folders one by one, outermost first. Files wait mostly for the disk, and only hard links depend on each other.
+  const putAll = async (those: readonly Move[], act: (move: Move) => Promise<void>): Promise<void> => {
+    const standsAlone = ({ target }: Move): boolean => target?.type === "file" && target.inode === undefined;
+    await each(
+      those.filter((move) => !standsAlone(move)),
+      act,
+    );
+    await each(those.filter(standsAlone), act, FILES_AT_ONCE);
   };
   const inEditor = async ({ path, current, target }: Move): Promise<void> => {
     const unsaved = await documents.unsavedText(path);
@@ -105,22 +128,13 @@ export async function restore(
   const outermostFirst = moves
     .filter((move) => !move.unsaved && !isCarried(move))
     .sort((one, other) => one.path.length - other.path.length);
-  // What has room returns before anything goes, so that a crash in between leaves two copies and not none.
-  const inTheWay = new Set(
-    outermostFirst.flatMap(({ path, current }) => (current && current.type !== "folder" ? path : [])),
-  );
-  const early = new Set(
-    outermostFirst.filter(({ path }) => !withAncestors(path).some((one) => inTheWay.has(one)) && !statsOf(path)),
-  );
-  const late = outermostFirst.filter((move) => !early.has(move));
+  const arrivals = moves.filter(({ target }) => target?.type === "unkept");
+  const { early, late } = inTwoWaves(outermostFirst, arrivals);
   await each(outermostFirst, openUp);
-  await each([...early], (move) => put(move, blobs));
-  await each(
-    moves.filter(({ target }) => target?.type === "unkept"),
-    (move) => carry(move, moves),
-  );
+  await putAll(early, (move) => clear(move).then(() => put(move, blobs)));
+  await each(arrivals, (move) => carry(move, moves));
   await each(late.toReversed(), clear);
-  await each(late, (move) => put(move, blobs));
+  await putAll(late, (move) => put(move, blobs));
   await each(outermostFirst.toReversed(), setFolderMode);
   await each(
     moves.filter(({ unsaved }) => unsaved),

@@ -71,7 +71,7 @@ export class Feed {
       const maxEvents = this.limits.events;
       const onEvent = (_: string, name: Buffer | null): void => {
         const path = name ? join(folder, nameFrom(name)) : folder;
-        if (!name) this.events = Infinity;
+        if (!name) this.forget();
         if (++this.events < maxEvents) this.touched.add(path);
         this.onTouched(path);
       };
@@ -84,7 +84,12 @@ export class Feed {
     this.watchers.delete(folder);
   }
 
-  /** Has a path handed out again next time. */
+  /** The next drain will not know what was touched. */
+  forget(): void {
+    this.events = Infinity;
+  }
+
+  /** Has the next drain hand out this path too. */
   putBack(path: string): void {
     this.touched.add(path);
   }

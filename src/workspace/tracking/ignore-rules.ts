@@ -1,6 +1,7 @@
 import { basename, dirname, join, relative, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { bytesAt, statsOf } from "../disk.ts";
+import { isWithin, withAncestors } from "../paths.ts";
 import { normalised } from "../text-files.ts";
 
 export const IGNORE_FILE = ".gitignore";
@@ -22,6 +23,13 @@ export class IgnoreRules {
       if (verdict?.ignored || verdict?.unignored) return verdict.ignored;
     }
     return false;
+  }
+
+  ignoresFolderOf(path: string): boolean {
+    const folders = withAncestors(dirname(path)).filter(
+      (folder) => folder !== this.root && isWithin(this.root, folder),
+    );
+    return folders.some((folder) => this.ignores(folder, true));
   }
 
   private rulesIn(folder: string): Ignore | undefined {

@@ -1,7 +1,7 @@
 // Knows what every path in the workspace holds, with a copy of each file, and tells what differs since its last look.
 // It needs no git, so nothing that a command does to the repository can cost an earlier version.
 import type { Stats } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { sameVersion, type FileChange, type Version } from "../../log/changes.ts";
 import { pacer } from "../../util/async.ts";
 import { codeOf } from "../../util/errors.ts";
@@ -15,6 +15,8 @@ import { Shelf, type Slot } from "./shelf.ts";
 
 /** File times may be this coarse, so a file that is younger can change again without showing it. */
 const CLOCK_STEP_MS = 2000;
+/** A step gives way to a sweep many times, so its slices are short. */
+const SWEEP_SLICE_MS = 1;
 
 export class TooManyFiles extends Error {}
 
@@ -51,10 +53,15 @@ const hasSameContent = (one: Stamp, other: Stamp): boolean =>
   isSameFile(one, other) && one.size === other.size && one.mtimeMs === other.mtimeMs && one.mode === other.mode;
 
 const isUntouched = (old: Entry | undefined, stats: Stats | undefined): boolean =>
-  old?.isYoung === false &&
-  stats?.isDirectory() === false &&
-  hasSameContent(old, stats) &&
-  old.ctimeMs === stats.ctimeMs;
+  old?.isYoung === false && stats !== undefined && hasSameContent(old, stats) && old.ctimeMs === stats.ctimeMs;
+
+function mayDiffer(path: string, old: Entry | undefined): boolean {
+  try {
+    return !isUntouched(old, statsOf(path));
+  } catch {
+    return true;
+  }
+}
 
 /** Also where an empty one of the same name has taken its place. */
 const losesIgnoredFolder = (old: Entry | undefined, entry: Entry | undefined): boolean =>
@@ -73,6 +80,7 @@ export class Tracker {
   private readonly ignoredFolders = new Set<string>();
   private readonly roots: readonly string[];
   private count = 0;
+  private isSweeping = false;
   /** When this look began, and the last that postponed nothing, on the disk's clock. */
   private lookAt = 0;
   private completeLookAt = 0;
@@ -96,7 +104,7 @@ export class Tracker {
     const look = this.begin(keep, !touched || !isIntact);
     if (look.isWhole) for (const root of this.roots) await this.visitRoot(root, look);
     for (const path of touched && isIntact
-      ? [...touched, ...[...this.hardLinked].filter((one) => this.mayDiffer(one))]
+      ? [...touched, ...[...this.hardLinked].filter((one) => mayDiffer(one, this.entryAt(one)))]
       : []) {
       const entry = this.entryAt(path);
       if (postpones?.(path) && !(entry && isFolder(entry))) this.feed.putBack(path);
@@ -105,6 +113,29 @@ export class Tracker {
     const changes = await this.finish(look);
     if (!postpones) this.completeLookAt = at;
     return changes;
+  }
+
+  /** Has the next look go through every file, after something that is known to cause no event. */
+  distrustEvents(): void {
+    this.feed.forget();
+  }
+
+  /** Finds what events miss, a memory map or a link from an untracked place, for the next look. It holds nothing up. */
+  async sweep(): Promise<void> {
+    if (this.isSweeping) return;
+    this.isSweeping = true;
+    const pace = pacer(SWEEP_SLICE_MS);
+    const folders = [...this.tops];
+    for (const [folder, { children = [] }] of folders) {
+      await pace();
+      if (!this.feed.isOn) break;
+      const prefix = join(folder, sep);
+      for (const [name, entry] of children) {
+        if (isFolder(entry)) folders.push([prefix + name, entry]);
+        else if (mayDiffer(prefix + name, entry)) this.feed.putBack(prefix + name);
+      }
+    }
+    this.isSweeping = false;
   }
 
   /** Finds what has changed at these paths alone. */
@@ -161,17 +192,9 @@ export class Tracker {
       const [source, entry] = [movedFrom && this.entryAt(movedFrom), this.entryAt(change.path)];
       const wasLinked = source && entry && isSameFile(source, entry);
 
-      if (sameVersion(change.before, change.after) && change.before?.type !== "unkept") return [];
+      if (sameVersion(change.before, change.after) && change.before?.type !== "unkept" && movedFrom !== null) return [];
       return [{ ...change, ...(movedFrom !== undefined && !wasLinked && { movedFrom }) }];
     });
-  }
-
-  private mayDiffer(path: string): boolean {
-    try {
-      return !isUntouched(this.entryAt(path), statsOf(path));
-    } catch {
-      return false;
-    }
   }
 
   private entryAt(path: string): Entry | undefined {
@@ -198,7 +221,6 @@ export class Tracker {
       // Its folder is closed to us, which says nothing about the file.
       return;
     }
-    if (look.isWhole && isUntouched(old, stats)) return;
     const entry = stats && this.read(path, stats, look);
     if (old?.children && !stats?.isDirectory()) await this.dropChildren(path, old.children, look);
     // A folder that is tracked stays so, whatever the rules come to say.
@@ -227,7 +249,15 @@ export class Tracker {
     }
     // By the listing, since a disk that ignores letter case still finds a file under the name that it has lost.
     await this.dropChildren(path, children, look, names);
-    for (const name of names) await this.visit(join(path, name), children, look);
+    // A whole look spends nearly all its time here, so an untouched file costs one call and no promise.
+    const prefix = join(path, sep);
+    for (const name of names) {
+      const child = children.get(name);
+      if (!look.isWhole || !child || isFolder(child) || mayDiffer(prefix + name, child))
+        await this.visit(prefix + name, children, look);
+      const pause = look.pace();
+      if (pause) await pause;
+    }
   }
 
   private async dropChildren(
@@ -295,7 +325,7 @@ export class Tracker {
     const isArrival = entry && !isFolder(entry) && !(old && isSameFile(old, entry));
     const origin = isArrival ? this.originOf(entry) : undefined;
     if (origin && origin !== path && !look.isWhole) look.pending.add(origin);
-    if (look.keep && (losesIgnoredFolder(old, entry) || this.differs(old, entry))) {
+    if (look.keep && (origin === null || losesIgnoredFolder(old, entry) || this.differs(old, entry))) {
       const earlier = look.changes.get(path);
       const before = old && losesIgnoredFolder(old, entry) ? asIgnored(old) : this.versionOf(old, look.keep);
       const wasMovedHere = entry && isIgnored && this.isFromBefore(entry) && !(old && isSameFile(old, entry));

@@ -1,31 +1,31 @@
 import { basename, dirname, join } from "node:path";
-import { resolveLinks, withAncestors } from "../paths.ts";
+import { isWithin, resolveLinks } from "../paths.ts";
 
 /** The paths that the user is changing in the editor at this moment. */
 export class UsersPaths {
-  /** Each with the call that named it last, which alone can release it. */
-  private readonly claims = new Map<string, object>();
+  /** Real names, by the paths as the editor gave them. */
+  private readonly claims = new Map<string, readonly string[]>();
 
   /** A folder covers what is in it. */
   covers(path: string): boolean {
-    return this.claims.size > 0 && withAncestors(path).some((one) => this.claims.has(one));
+    return [...this.claims.values()].some((names) => names.some((name) => isWithin(name, path)));
   }
 
-  /** A document may have been opened through a link, so each path is added under its real names too. */
-  async add(given: readonly string[]): Promise<{ names: string[]; release: () => void }> {
-    const claim = {};
-    for (const path of given) this.claims.set(path, claim);
-    const resolving = given.flatMap((path) => [
-      resolveLinks(path),
-      resolveLinks(dirname(path)).then((folder) => join(folder, basename(path))),
-    ]);
-    const names = (await Promise.allSettled(resolving)).flatMap((name) =>
-      name.status === "fulfilled" ? name.value : [],
-    );
-    for (const name of names) this.claims.set(name, claim);
-    const release = (): void => {
-      for (const [path, latest] of this.claims) if (latest === claim) this.claims.delete(path);
+  /** It takes the place of an earlier claim on the same paths. Returns what releases it. */
+  add(given: readonly string[], names: readonly string[]): () => void {
+    const key = JSON.stringify(given);
+    this.claims.set(key, names);
+    return () => {
+      if (this.claims.get(key) === names) this.claims.delete(key);
     };
-    return { names, release };
   }
+}
+
+/** A document may have been opened through a link, or be one. */
+export async function realNamesOf(paths: readonly string[]): Promise<string[]> {
+  const resolving = paths.flatMap((path) => [
+    resolveLinks(path),
+    resolveLinks(dirname(path)).then((folder) => join(folder, basename(path))),
+  ]);
+  return (await Promise.allSettled(resolving)).flatMap((name) => (name.status === "fulfilled" ? name.value : []));
 }

@@ -49,21 +49,33 @@ export function reportUserChanges(workspace: Workspace): vscode.Disposable {
   const pathsOf = (uris: readonly vscode.Uri[]): string[] =>
     uris.flatMap(({ scheme, fsPath }) => (scheme === "file" ? fsPath : []));
   // Before too, since the change may be seen on disk sooner than the editor tells of it.
-  const will = (...uris: readonly vscode.Uri[]): Promise<void> => workspace.userWillChange(pathsOf(uris));
+  const will = (event: { waitUntil: (work: Thenable<unknown>) => void }, ...uris: readonly vscode.Uri[]): void => {
+    event.waitUntil(workspace.userWillChange(pathsOf(uris)));
+  };
   const did = (...uris: readonly vscode.Uri[]): Promise<void> => workspace.userChanged(pathsOf(uris));
   const bothEnds = ({ files }: vscode.FileRenameEvent): vscode.Uri[] =>
     files.flatMap(({ oldUri, newUri }) => [oldUri, newUri]);
   const events = vscode.workspace;
   return vscode.Disposable.from(
-    events.onWillSaveTextDocument(({ document }) => will(document.uri)),
+    events.onWillSaveTextDocument((event) => {
+      will(event, event.document.uri);
+    }),
     events.onDidSaveTextDocument(({ uri }) => did(uri)),
-    events.onWillSaveNotebookDocument(({ notebook }) => will(notebook.uri)),
+    events.onWillSaveNotebookDocument((event) => {
+      will(event, event.notebook.uri);
+    }),
     events.onDidSaveNotebookDocument(({ uri }) => did(uri)),
-    events.onWillCreateFiles(({ files }) => will(...files)),
+    events.onWillCreateFiles((event) => {
+      will(event, ...event.files);
+    }),
     events.onDidCreateFiles(({ files }) => did(...files)),
-    events.onWillDeleteFiles(({ files }) => will(...files)),
+    events.onWillDeleteFiles((event) => {
+      will(event, ...event.files);
+    }),
     events.onDidDeleteFiles(({ files }) => did(...files)),
-    events.onWillRenameFiles((event) => will(...bothEnds(event))),
+    events.onWillRenameFiles((event) => {
+      will(event, ...bothEnds(event));
+    }),
     events.onDidRenameFiles((event) => did(...bothEnds(event))),
   );
 }
