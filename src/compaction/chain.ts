@@ -114,13 +114,11 @@ export class SummaryChain {
   }
 }
 
-// Where the summarised part ends and the tail begins. A call and its results always stay on one side.
-
 /** A longer tail would leave a small conversation hardly smaller. */
 const MAX_TAIL_SHARE = 0.15;
 
 /** The end of the last request, or where that is unknown, the start of the last reply. */
-export function endOfLastRequest({ prompt: { messages }, parent, change }: Forecast): number {
+function endOfLastRequest({ prompt: { messages }, parent, change }: Forecast): number {
   if (parent && !change) return parent.request.fingerprint.messages.size;
   return Math.max(
     0,
@@ -128,8 +126,11 @@ export function endOfLastRequest({ prompt: { messages }, parent, change }: Forec
   );
 }
 
-/** How many leading messages a summary replaces, leaving up to `tailTokens` before the last request's end. */
-export function cutFor(forecast: Forecast, tailTokens: number): number {
+/**
+ * How many leading messages a summary replaces, leaving up to `tailTokens` before the last request's end. A call and its
+ * results always stay on one side.
+ */
+function cutFor(forecast: Forecast, tailTokens: number): number {
   const { messages } = forecast.prompt;
   let room = Math.min(tailTokens, forecast.tokens * MAX_TAIL_SHARE) / forecast.density;
   let cut = endOfLastRequest(forecast);
@@ -145,7 +146,7 @@ export function cutFor(forecast: Forecast, tailTokens: number): number {
 }
 
 /** A checkpoint and notes alone are already as short as a summary would make them. */
-export const holdsWork = (messages: readonly Message[]): boolean =>
+const holdsWork = (messages: readonly Message[]): boolean =>
   messages.some((message) => message.role === "assistant" || (message.role === "user" && message.source === "user"));
 
 export interface Written {
@@ -156,7 +157,7 @@ export interface Written {
 /** A summary, or why the attempt is discarded. */
 export type Attempt = Written | { flaw: string };
 
-export function verifySummary({ blocks, stop, native }: ModelAnswer, replacedBytes: number): Attempt {
+function verifySummary({ blocks, stop, native }: ModelAnswer, replacedBytes: number): Attempt {
   if (native)
     return native.text || native.item.encrypted_content
       ? { text: native.text, native: native.item }

@@ -11,7 +11,7 @@ const id = z.int().nonnegative();
 const base = z.object({ id, at: z.number() });
 const bill = { usage: usage.optional(), rates: rates.optional(), usd: z.number().optional() };
 
-export const logRecord = z.discriminatedUnion("type", [
+const logRecord = z.discriminatedUnion("type", [
   base.extend({
     type: z.literal("header"),
     format: z.number(),

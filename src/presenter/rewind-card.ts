@@ -40,7 +40,7 @@ export const doubtfulGroups = ({ doubtful }: RewindOffer): FileGroup[] =>
     files,
   }));
 
-export const contestedGroup = ({ contested }: RewindOffer): FileGroup => ({
+const contestedGroup = ({ contested }: RewindOffer): FileGroup => ({
   heading: "Changed by you or another conversation, after Simmer",
   doubt: "Taking one back overwrites that change.",
   files: contested,

@@ -88,9 +88,6 @@ export function buildRequest(conversation: Conversation, spec: RequestSpec): Bui
   };
 }
 
-// Where to mark a prompt. The system prompt's end lets tools and system hit after a rewrite. The parent's end is
-// found however many blocks a step adds. The request's own end is what the next one reads.
-
 interface Placement {
   kind: RequestKind;
   model: Model;
@@ -100,7 +97,11 @@ interface Placement {
   cachedCount: number;
 }
 
-export function placeMarks({ kind, model, tier, messageCount, cachedCount }: Placement): Marks {
+/**
+ * The system prompt's end lets tools and system hit after a rewrite. The parent's end is found however many blocks a step
+ * adds. The request's own end is what the next one reads.
+ */
+function placeMarks({ kind, model, tier, messageCount, cachedCount }: Placement): Marks {
   const messages = new Map<number, Tier>();
   const takesMarks = model.caching === "markers" || model.caching === "breakpoints";
   if (!tier || !takesMarks) return { system: undefined, messages };

@@ -23,7 +23,7 @@ const MAX_MENTIONS = 50;
 
 export const asMention = (name: string): string => (/\s/.test(name) ? `@"${name}"` : `@${name}`);
 
-export function mentionsIn(text: string): string[] {
+function mentionsIn(text: string): string[] {
   const names = [...text.matchAll(MENTION)].map(([, quoted, bare = ""]) => quoted ?? bare.replace(/[.,;:!?)]+$/, ""));
   return [...new Set(names)].filter(Boolean).slice(0, MAX_MENTIONS);
 }

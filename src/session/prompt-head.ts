@@ -33,7 +33,7 @@ export function defaultChoice({ provider, model, effort }: Settings): Choice {
   return { provider, model: model.trim() || (presetOf(provider).defaultModel ?? ""), effort };
 }
 
-export const choiceOf = ({ provider, model, thinking }: PromptHead): Choice => ({
+const choiceOf = ({ provider, model, thinking }: PromptHead): Choice => ({
   provider,
   model,
   effort: thinking.effort,

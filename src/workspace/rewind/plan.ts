@@ -48,7 +48,7 @@ export interface Wishes {
 }
 
 export const CHANGED_BY_OTHERS = "you or another conversation changed it";
-export const HAS_UNSAVED_TEXT = "it has unsaved changes in the editor";
+const HAS_UNSAVED_TEXT = "it has unsaved changes in the editor";
 export const HOLDS_OTHER_FILES = "it holds files that are ignored, or not taken back";
 
 const UNKEPT: Record<Extract<Version, { type: "unkept" }>["why"], string> = {

@@ -60,7 +60,7 @@ async function modelItems(
   return [OTHER_PROVIDER, { label: "", kind: vscode.QuickPickItemKind.Separator }, ...items, OTHER_MODEL];
 }
 
-export async function chooseModelOf(ui: Ui, provider: string): Promise<void> {
+async function chooseModelOf(ui: Ui, provider: string): Promise<void> {
   const { editor } = ui;
   const present = ui.shown.session.status().choice;
   const items = modelItems(ui, provider, provider === present.provider ? present.model : undefined);
