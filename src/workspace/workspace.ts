@@ -12,7 +12,7 @@ import { opening, sha256 } from "../util/text.ts";
 import { missingFolders, readableStats, readFromDisk, statsOf, versionAt } from "./disk.ts";
 import { ChangedMeanwhile, editOnDisk, editUnsaved, type Edited, type Revise, type UnsavedText } from "./edit.ts";
 import type { Actor, Journal } from "./journal.ts";
-import { isWithin, withAncestors, type Paths } from "./paths.ts";
+import { isWithin, type Paths } from "./paths.ts";
 import { TooManyFiles, Tracker } from "./tracking/tracker.ts";
 import { realNamesOf, UsersPaths } from "./tracking/users-paths.ts";
 import { INSTANT_MS, journalChanges, untrackedChanges, type Watch } from "./tracking/watches.ts";
@@ -154,9 +154,7 @@ export class Workspace {
   async userWillChange(given: readonly string[]): Promise<void> {
     if (this.watches.size === 0) return;
     const paths = await realNamesOf(given);
-    const catchingUp = this.oneAtATime(() =>
-      this.journal((tracker, keep) => tracker.lookAtPaths(paths.flatMap(withAncestors), keep)),
-    );
+    const catchingUp = this.oneAtATime(() => this.journal((tracker, keep) => tracker.lookAround(paths, keep)));
     await Promise.race([catchingUp, sleep(MAX_SAVE_DELAY_MS)]);
     // It may yet come to nothing.
     void sleep(USER_CHANGE_MS, undefined, { ref: false }).then(this.usersPaths.add(given, paths));

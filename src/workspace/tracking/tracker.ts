@@ -143,6 +143,13 @@ export class Tracker {
     return this.finish({ ...this.begin(keep, false), pending: new Set(paths) });
   }
 
+  /** The same, with the folders above them and all that lies in them. */
+  async lookAround(paths: readonly string[], keep: Look["keep"]): Promise<FileChange[]> {
+    const look = this.begin(keep, false);
+    await this.finish({ ...look, pending: new Set(paths.flatMap((path) => withAncestors(dirname(path)))) });
+    return this.finish({ ...look, isWhole: true, pending: new Set(paths) });
+  }
+
   /** Finds what has changed at these paths, and elsewhere too where that is cheap, so that a move is seen whole. */
   catchUpOn(paths: readonly string[], keep: Look["keep"]): Promise<FileChange[]> {
     return this.feed.isOn ? this.lookOver(keep) : this.lookAtPaths(paths, keep);
@@ -324,7 +331,7 @@ export class Tracker {
       throw new TooManyFiles(`it has over ${MAX_TRACKED_PATHS} files and folders that are not ignored`);
     const isArrival = entry && !isFolder(entry) && !(old && isSameFile(old, entry));
     const origin = isArrival ? this.originOf(entry) : undefined;
-    if (origin && origin !== path && !look.isWhole) look.pending.add(origin);
+    if (origin && origin !== path) look.pending.add(origin);
     if (look.keep && (origin === null || losesIgnoredFolder(old, entry) || this.differs(old, entry))) {
       const earlier = look.changes.get(path);
       const before = old && losesIgnoredFolder(old, entry) ? asIgnored(old) : this.versionOf(old, look.keep);
