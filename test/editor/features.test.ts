@@ -154,6 +154,8 @@ describe("a day's work in the editor", function () {
 
   it("undoes the rewind, the overwritten edit included", async () => {
     await e.button("Undo the rewind").click();
+    await e.button("Undo with 2 files").waitFor();
+    assert.equal(await e.input.inputValue(), "Do it");
     await e.button("Undo with 2 files").click();
     await e.chat.locator(".user.rewound").waitFor({ state: "detached" });
     assert.equal(e.file("notes.txt"), "second, and mine\n");

@@ -4,10 +4,10 @@ import { listen } from "../shared/host.ts";
 import { Banners } from "./banners.tsx";
 import "./chat.css";
 import { Composer } from "./composer/composer.tsx";
-import { addToDraft, focusRequests, onSent } from "./composer/draft.ts";
+import { addToDraft, dropReturned, focusRequests, onSent } from "./composer/draft.ts";
 import { onSuggestions } from "./composer/suggestions.tsx";
 import { Messages } from "./messages.tsx";
-import { applyChanges, extendWindow, imageFolder, openPage, status } from "./state.ts";
+import { applyChanges, messagesBroughtBack, extendWindow, imageFolder, openPage, status } from "./state.ts";
 import { Trays } from "./trays.tsx";
 
 type Handlers = { [Type in ChatMessage["type"]]: (message: Extract<ChatMessage, { type: Type }>) => void };
@@ -18,7 +18,10 @@ const HANDLERS: Handlers = {
     openPage(message.page);
   },
   update(message) {
-    if (message.changes) applyChanges(message.changes);
+    if (message.changes) {
+      dropReturned(messagesBroughtBack(message.changes));
+      applyChanges(message.changes);
+    }
     if (message.status) status.value = message.status;
     document.body.dataset.ready = "";
   },

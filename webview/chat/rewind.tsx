@@ -9,8 +9,7 @@ import type { LeftFile, OfferedFile } from "../../src/workspace/rewind/file-rewi
 import { Icon } from "../shared/controls.tsx";
 import { post, runCommand } from "../shared/host.ts";
 import { FileName } from "./changed-files.tsx";
-import { dropReturned } from "./composer/draft.ts";
-import { rows, status } from "./state.ts";
+import { status } from "./state.ts";
 
 /** A longer list is drawn only on request. */
 const FIRST_FILES = 100;
@@ -142,7 +141,6 @@ export function RewindReport({
   row: Row<RewindReportRow>;
 }): JSX.Element {
   const undo = (): void => {
-    dropReturned(rows.value.flatMap((row) => (row.kind === "user" && row.rewound ? [row.text] : [])));
     runCommand("undoRewind");
   };
   return (

@@ -57,6 +57,12 @@ export function extendWindow(page: Page): void {
   });
 }
 
+/** The texts of the user's messages that these changes bring back from a rewind. */
+export const messagesBroughtBack = ({ rewound }: TranscriptChanges): string[] =>
+  rows.value.flatMap((row) =>
+    rewound && row.kind === "user" && row.rewound && !isWithinRanges(row.record, rewound) ? [row.text] : [],
+  );
+
 export function applyChanges({ rows: changed, total, stream, rewound }: TranscriptChanges): void {
   const start = rows.value[0]?.index ?? 0;
   const next = rows.value.map((row) => (rewound ? { ...row, rewound: isWithinRanges(row.record, rewound) } : row));

@@ -37,8 +37,9 @@ const joined = (first: Draft, second: Draft): Draft => ({
 let lastAddition: { before: Draft; after: Draft } | undefined;
 
 export function addToDraft(more: Draft): void {
-  lastAddition = { before: draft.value, after: joined(draft.value, more) };
-  updateDraft(lastAddition.after);
+  const before = draft.value;
+  updateDraft(joined(before, more));
+  lastAddition = { before, after: draft.value };
 }
 
 /** Undoing a rewind puts its message back in the chat, so it leaves the draft unless the user has changed it. */
