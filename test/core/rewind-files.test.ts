@@ -337,6 +337,16 @@ describe("a rewind leaves alone", () => {
     });
   }
 
+  it("the only copy of what was ignored when it went, and no longer is", async () => {
+    const s = await scene({ files: { ...files, ".gitignore": "data/", "data/rows.csv": "1,2" } });
+    s.choose = acceptingDoubts;
+    await s.play(
+      ...["cp data/rows.csv rows.csv", "env echo 0 > data/rows.csv", "echo > .gitignore"].map((line) => running(line)),
+    );
+    assert.match(whyLeft(await rewound(s))["rows.csv"], /holds what was in data\/rows\.csv/);
+    assert.match(treeOf(s.root)["rows.csv"], /1,2/);
+  });
+
   for (const commands of [["mv a.txt b.txt && echo more >> b.txt"], ["cp a.txt b.txt", "rm a.txt"]]) {
     it(`the new place of a text whose old one is taken, after ${commands.join(", ")}`, async () => {
       const s = await scene({ files });

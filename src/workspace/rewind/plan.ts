@@ -287,10 +287,21 @@ export class Planner {
     const originals = hash ? survey.originalsOf(entry) : [];
     const isSafe = (path: string): boolean => {
       const [outcome, first] = [this.outcomeAt(path), survey.histories.get(path)?.[0]];
+      if (this.mayHaveBeenIgnored(path, entry.record))
+        return (
+          hashOf(outcome) === hash || survey.histories.get(path)?.some(({ after }) => hashOf(after) === hash) === true
+        );
       if (first && !first.before) return true;
       return first || survey.isTracked(path) ? outcome !== undefined : hashOf(outcome) === hash;
     };
     return originals.some(isSafe) ? undefined : originals[0];
+  }
+
+  /** Once its ignore rules have changed, that a path is tracked now does not say that it has been all along. */
+  private mayHaveBeenIgnored(path: string, since: number): boolean {
+    return withAncestors(dirname(path))
+      .flatMap((folder) => this.survey.histories.get(join(folder, ".gitignore")) ?? [])
+      .some(({ record, before }) => record >= since && before !== undefined);
   }
 
   private neededFolders(): Set<string> {
