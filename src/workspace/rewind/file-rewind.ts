@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { isFolderChange, sameVersion, type FileChange, type Version } from "../../log/changes.ts";
 import { pacer } from "../../util/async.ts";
-import { listAt } from "../../util/collections.ts";
+import { listAt, memoised } from "../../util/collections.ts";
 import { sha256 } from "../../util/text.ts";
 import { exactStatsOf, identityOnDisk, versionAt } from "../disk.ts";
 import type { Journal } from "../journal.ts";
@@ -44,14 +44,6 @@ export interface FileOutcome {
 
 const CHANGED_SINCE_OFFER = "it changed after the list was made";
 const NO_WISHES: Wishes = { kept: new Map(), overwritten: new Set() };
-
-function cachedByPath<Value>(compute: (path: string) => Value): (path: string) => Value {
-  const values = new Map<string, Value>();
-  return (path) => {
-    if (!values.has(path)) values.set(path, compute(path));
-    return values.get(path) as Value;
-  };
-}
 
 const foldersAbove = (paths: Iterable<string>): Set<string> =>
   new Set([...paths].flatMap((path) => withAncestors(dirname(path))));
@@ -120,11 +112,10 @@ export class FileRewind {
   async apply(chosen: ReadonlySet<string>): Promise<FileOutcome> {
     const paths = [...foldersAbove(this.offered.keys()), ...this.offered.keys()];
     const { plan, survey } = await this.workspace.changing(paths, () => this.carryOut(chosen));
+    const done = this.named(plan.steps);
     return {
-      restored: this.named(plan.steps).flatMap(({ path, target }) => (target ? this.nameOf(path, target) : [])),
-      deleted: this.named(plan.steps).flatMap(({ path, current, target }) =>
-        target ? [] : this.nameOf(path, current),
-      ),
+      restored: done.flatMap(({ path, target }) => (target ? this.nameOf(path, target) : [])),
+      deleted: done.flatMap(({ path, current, target }) => (target ? [] : this.nameOf(path, current))),
       left: this.leftFiles(plan, survey, () => true),
     };
   }
@@ -213,10 +204,10 @@ export class FileRewind {
     return {
       histories,
       unsaved: new Set(unsaved.keys()),
-      versionAt: cachedByPath(
-        (path) => unsaved.get(path) ?? stillThere(histories.get(path)?.at(-1)) ?? versionAt(path),
+      versionAt: memoised(
+        (path: string) => unsaved.get(path) ?? stillThere(histories.get(path)?.at(-1)) ?? versionAt(path),
       ),
-      namesIn: cachedByPath(namesIn),
+      namesIn: memoised(namesIn),
       hasCopy: (hash) => journal.blobs.has(hash),
       originalsOf: (entry) => possibleOriginals(entry, cwd),
       isTracked: (path) => [...rules].some(([root, own]) => isWithin(root, path) && !own.ignoresFolderOf(path)),

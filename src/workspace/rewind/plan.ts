@@ -9,6 +9,7 @@ import { MAX_FILE_BYTES, megabytes, SMALL_FILE_BYTES } from "../../util/limits.t
 import { sha256 } from "../../util/text.ts";
 import type { JournalEntry } from "../journal.ts";
 import { withAncestors } from "../paths.ts";
+import { IGNORE_FILE } from "../tracking/ignore-rules.ts";
 import { mayHoldCopy } from "./copies.ts";
 
 /** One path's way back. */
@@ -300,7 +301,7 @@ export class Planner {
   /** Once its ignore rules have changed, that a path is tracked now does not say that it has been all along. */
   private mayHaveBeenIgnored(path: string, since: number): boolean {
     return withAncestors(dirname(path))
-      .flatMap((folder) => this.survey.histories.get(join(folder, ".gitignore")) ?? [])
+      .flatMap((folder) => this.survey.histories.get(join(folder, IGNORE_FILE)) ?? [])
       .some(({ record, before }) => record >= since && before !== undefined);
   }
 

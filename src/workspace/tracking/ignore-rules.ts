@@ -1,5 +1,6 @@
 import { basename, dirname, join, relative, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { memoised } from "../../util/collections.ts";
 import { bytesAt, statsOf } from "../disk.ts";
 import { isWithin, withAncestors } from "../paths.ts";
 import { normalised } from "../text-files.ts";
@@ -10,7 +11,7 @@ export const NEVER_ENTERED = [".git", ".hg", ".jj", ".svn", "node_modules"];
 
 /** What the `.gitignore` files under one root say. Each is read once, so make a new one after they change. */
 export class IgnoreRules {
-  private readonly byFolder = new Map<string, Ignore | undefined>();
+  private readonly rulesIn = memoised((folder: string) => readRules(join(folder, IGNORE_FILE)));
 
   constructor(private readonly root: string) {}
 
@@ -30,11 +31,6 @@ export class IgnoreRules {
       (folder) => folder !== this.root && isWithin(this.root, folder),
     );
     return folders.some((folder) => this.ignores(folder, true));
-  }
-
-  private rulesIn(folder: string): Ignore | undefined {
-    if (!this.byFolder.has(folder)) this.byFolder.set(folder, readRules(join(folder, IGNORE_FILE)));
-    return this.byFolder.get(folder);
   }
 }
 

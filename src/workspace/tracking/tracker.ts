@@ -103,9 +103,8 @@ export class Tracker {
     const isIntact = this.roots.every((root) => this.tops.get(root)?.ino === statsOf(root)?.ino);
     const look = this.begin(keep, !touched || !isIntact);
     if (look.isWhole) for (const root of this.roots) await this.visitRoot(root, look);
-    for (const path of touched && isIntact
-      ? [...touched, ...[...this.hardLinked].filter((one) => mayDiffer(one, this.entryAt(one)))]
-      : []) {
+    const suspects = touched && isIntact ? [...touched, ...this.changedHardLinks()] : [];
+    for (const path of suspects) {
       const entry = this.entryAt(path);
       if (postpones?.(path) && !(entry && isFolder(entry))) this.feed.putBack(path);
       else look.pending.add(path);
@@ -174,6 +173,10 @@ export class Tracker {
   close(): void {
     this.feed.close();
     this.shelf.close();
+  }
+
+  private changedHardLinks(): string[] {
+    return [...this.hardLinked].filter((path) => mayDiffer(path, this.entryAt(path)));
   }
 
   private begin(keep: Look["keep"], isWhole: boolean): Look {
