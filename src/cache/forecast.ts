@@ -4,7 +4,7 @@ import type { Prompt } from "../log/message.ts";
 import type { Model } from "../providers/model.ts";
 import { extendsTest, firstChange } from "./fingerprint.ts";
 import { tiersOf, warmthOf, type Warmth } from "./lifetime.ts";
-import { anchorIn, livePrefixes, readable, sharedMessages, type Prefix } from "./prefixes.ts";
+import { anchorIn, livePrefixes, readableTokens, sharedMessages, type Prefix } from "./prefixes.ts";
 import { costOf, dollars, ratesFor, uncachedRate } from "./prices.ts";
 import { densityOf, promptBytes } from "./size.ts";
 
@@ -41,10 +41,13 @@ export function forecastOf(prompt: Prompt, trail: CacheTrail, model: Model, now:
   const tokens = Math.round(
     (counted ? promptTokens(counted.usage) : 0) + (promptBytes(prompt) - (counted?.request.bytes ?? 0)) * density,
   );
-  const change = firstChange(
-    prompt,
-    chats.map(({ request }) => request.fingerprint),
-  );
+  const extendsParent = intact.at(-1) === parent;
+  const change = extendsParent
+    ? undefined
+    : firstChange(
+        prompt,
+        chats.map(({ request }) => request.fingerprint),
+      );
   const prefixes = livePrefixes({ prompt, model, density }, intact, trail, now);
   const touch = parent?.request.cache && trail.touches.get(parent.request.id);
   const warmth = anchorIn(prefixes)?.warmth ?? (touch && warmthOf(touch, model, now));
@@ -79,7 +82,7 @@ export function reusableOf(forecast: Forecast, addsUserMessage: boolean): Reusab
   if (!parent || change) return { messages: 0, tokens: 0 };
   const messages = sharedMessages(forecast, parent.request.fingerprint.messages.size, addsUserMessage);
   const measured = chats.findLast(({ request }) => request.fingerprint.messages.size === messages);
-  return { messages, tokens: readable(measured ? promptTokens(measured.usage) : 0, model) };
+  return { messages, tokens: readableTokens(measured ? promptTokens(measured.usage) : 0, model) };
 }
 
 /** Only where markers decide does sending no cache fields switch the cache off. */

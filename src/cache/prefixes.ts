@@ -22,7 +22,7 @@ interface Prompted {
 }
 
 /** How many of a prefix's tokens this model's cache gives back. */
-export const readable = (tokens: number, { minimumTokens, granularityTokens }: Model): number =>
+export const readableTokens = (tokens: number, { minimumTokens, granularityTokens }: Model): number =>
   tokens < minimumTokens ? 0 : Math.floor(tokens / granularityTokens) * granularityTokens;
 
 function headTouch({ prompt: { head }, model }: Prompted, trail: CacheTrail): Touch | undefined {
@@ -44,7 +44,7 @@ export function livePrefixes(
   const { prompt, model, density } = prompted;
   const live = (touch: Touch | undefined, request: number | undefined, messages: number, size: number): Prefix[] => {
     if (touch?.isAsked !== (prompt.head.retention !== "off")) return [];
-    const [warmth, tokens] = [warmthOf(touch, model, now), readable(size, model)];
+    const [warmth, tokens] = [warmthOf(touch, model, now), readableTokens(size, model)];
     return warmth.spent < 1 && tokens > 0 ? [{ request, messages, tokens, tier: touch.tier, warmth }] : [];
   };
   return [

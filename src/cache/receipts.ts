@@ -23,9 +23,15 @@ export interface Receipt {
   isUndone: boolean;
 }
 
+const isForked = ({ route }: RecordOf<"summary">): boolean => route === "fork" || route === "server";
+
 /** A summary that was forked at once has no story to tell. */
-export const detourOf = ({ route, reason }: RecordOf<"summary">): string | undefined =>
-  route === "fork" || route === "server" ? undefined : reason;
+export const detourOf = (summary: RecordOf<"summary">): string | undefined =>
+  isForked(summary) ? undefined : summary.reason;
+
+/** Undefined: one of the attempts has no price. */
+export const summaryUsdOf = (attempts: readonly Pick<RecordOf<"response">, "rates" | "usd">[]): number | undefined =>
+  attempts.every(({ rates }) => rates) ? sum(attempts, ({ usd }) => usd ?? 0) : undefined;
 
 function receiptOf(
   checkpoint: RecordOf<"checkpoint">,
@@ -39,8 +45,8 @@ function receiptOf(
   const steps = ledger.entries.filter(
     ({ id, kind, usage }) => id > checkpoint.id && id < undoneAt && kind === "chat" && usage,
   );
-  const summaryUsd = attempts.every(({ rates }) => rates) ? sum(attempts, ({ usd }) => usd ?? 0) : undefined;
-  const otherUsd = route === "fork" || route === "server" ? predicted.standaloneUsd : predicted.forkUsd;
+  const summaryUsd = summaryUsdOf(attempts);
+  const otherUsd = isForked(summary) ? predicted.standaloneUsd : predicted.forkUsd;
   // Either route would have written a summary of the same length, whatever length was predicted.
   const written = attempts.at(-1);
   const correctionUsd = dollars((written?.usage?.output ?? 0) - predicted.outputTokens, written?.rates?.output ?? 0);

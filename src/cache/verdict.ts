@@ -74,8 +74,8 @@ function causeOfMiss(request: Request, { diagnosis }: Response, parent: Request 
   return ["dropped", `The provider dropped an intact prefix${reported}`];
 }
 
-export const recomputedTokens = (request: Request, usage: Usage): number =>
-  Math.max(0, Math.min(request.reusableTokens, promptTokens(usage)) - usage.read);
+export const recomputedTokens = (reusableTokens: number, usage: Usage): number =>
+  Math.max(0, Math.min(reusableTokens, promptTokens(usage)) - usage.read);
 
 interface Context {
   parent: Request | undefined;
@@ -102,10 +102,8 @@ export function judge(request: Request, response: Response, context: Context): V
       : plainly("cancelled", "Stopped before it was done.");
   if (lineage.type === "first") return plainly("coldStart", "Cold start: there was nothing to read yet.");
   const isReported = context.reportsCache && usage.detail === "cache";
-  const recomputed =
-    lineage.type === "rewritten"
-      ? Math.max(0, Math.min(context.parentTokens, promptTokens(usage)) - usage.read)
-      : recomputedTokens(request, usage);
+  const reusableTokens = lineage.type === "rewritten" ? context.parentTokens : request.reusableTokens;
+  const recomputed = recomputedTokens(reusableTokens, usage);
   const after = lineage.type === "rewritten" ? ` after ${REWRITES[lineage.rewrite]}` : "";
   if (after && !(cache && isReported && recomputed >= NOISE_TOKENS && isPausesDoing(request, context)))
     return plainly("rebuild", `Rebuild${after}: ${formatTokens(promptTokens(usage) - usage.read)} tokens written.`);
@@ -128,7 +126,7 @@ const isFlat = ({ request, usage }: Answered, parent: Answered | undefined): boo
   request.cache !== undefined &&
   usage.detail !== "estimate" &&
   !outlivedCache(request, parent?.request) &&
-  recomputedTokens(request, usage) >= NOISE_TOKENS;
+  recomputedTokens(request.reusableTokens, usage) >= NOISE_TOKENS;
 
 /** Once for each run of requests that should have read their parent's prompt and did not. */
 export function flatReadsWarning(chats: readonly Answered[], model: Model): string | undefined {

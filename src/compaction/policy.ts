@@ -1,6 +1,6 @@
-// What to do before a step. Carrying history costs a little on every step; a summary costs once, with the rebuild and
-// the re-reading that follow it. This weighs the two at the model's own prices, and prunes where that is nearly free.
-import { cachedOf } from "../cache/forecast.ts";
+// What to do before a step. Carrying history costs a little on every step; a summary costs once, with the rebuild that
+// follows it. This weighs the two at the model's own prices, and prunes where that is nearly free.
+import { cachedOf, type Forecast } from "../cache/forecast.ts";
 import { hasExpired } from "../cache/lifetime.ts";
 import { dollars, NOMINAL_RATES, uncachedRate } from "../cache/prices.ts";
 import type { StillAway } from "../cache/return-odds.ts";
@@ -9,7 +9,15 @@ import { formatTokens, formatUsd } from "../util/format.ts";
 import { checkGate } from "./gate.ts";
 import { decidePrune, pruneToImageLimit, type PruneDecision, type PruneSituation } from "./pruning.ts";
 import { hardLimit } from "./settings.ts";
-import { carryRateOf, ceilingOf, compactionUsd, paceOf, tokensAfterSummary, workingSize } from "./working-size.ts";
+import {
+  carryRateOf,
+  ceilingOf,
+  compactionUsd,
+  paceOf,
+  tokensAfterSummary,
+  workingSize,
+  type Pace,
+} from "./working-size.ts";
 
 /** A step that adds this many times the usual is worth waiting out. */
 const UNUSUAL_GROWTH = 1.5;
@@ -48,12 +56,10 @@ export function tokensUntilSummary({ forecast, settings, state, inheritedTokens 
 }
 
 /** What this step adds comes after the fork, and is written again after the summary. One step on, it is summarised. */
-function isBadMoment({ forecast, settings }: Situation): boolean {
+function isBadMoment(forecast: Forecast, { growth }: Pace, carryUsd: number): boolean {
   const { tokens, tier, rates = NOMINAL_RATES } = forecast;
-  const pace = paceOf(forecast);
   const fresh = tokens - (cachedOf(forecast, false)?.tokens ?? 0);
-  const waitUsd = dollars(tokens - tokensAfterSummary(pace, settings), carryRateOf(pace));
-  return fresh > pace.growth * UNUSUAL_GROWTH && dollars(fresh, uncachedRate(rates, tier)) > waitUsd;
+  return fresh > growth * UNUSUAL_GROWTH && dollars(fresh, uncachedRate(rates, tier)) > carryUsd;
 }
 
 function decideSummary(situation: Situation): Decision | undefined {
@@ -71,10 +77,10 @@ function decideSummary(situation: Situation): Decision | undefined {
     const near = (model.step?.above ?? Infinity) < hardLimit(model.window) ? "a price step" : "the window's limit";
     return { move: "summarise", reason: `${size} tokens is close to ${near}.`, numbers: { tokens } };
   }
-  if (!gate.failed && isBadMoment(situation)) return undefined;
   const pace = paceOf(forecast);
-  const compactUsd = compactionUsd(pace, settings);
   const carryUsd = dollars(tokens - tokensAfterSummary(pace, settings), carryRateOf(pace));
+  if (!gate.failed && isBadMoment(forecast, pace, carryUsd)) return undefined;
+  const compactUsd = compactionUsd(pace, settings);
   const reason = forecast.rates
     ? `Carrying ${size} tokens costs ${formatUsd(carryUsd)} more at every step; compacting, about ${formatUsd(compactUsd)} once.`
     : `Carrying ${size} tokens costs more than compacting.`;
@@ -99,6 +105,7 @@ export function decide(situation: Situation): Decision {
   if (situation.keepsFullContext || state === "undone") return say("carryOn", "You chose to keep the full context.");
   if (state === "held" && hasExpired(warmth)) return say("swap", "The cache expired while a summary was held.");
   if (state === "summarising") return say("carryOn", "A summary is being written.");
-  if (state === "held" && decideSummary(situation)) return say("swap", "A summary is due, and one was held.");
-  return decideSummary(situation) ?? decidePrune(situation) ?? say("carryOn", "Carrying on is cheapest.");
+  const summary = decideSummary(situation);
+  if (state === "held" && summary) return say("swap", "A summary is due, and one was held.");
+  return summary ?? decidePrune(situation) ?? say("carryOn", "Carrying on is cheapest.");
 }

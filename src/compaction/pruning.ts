@@ -1,5 +1,5 @@
-// Pruning breaks the prefix, so it happens seldom and in one large batch, anchored to record ids: down to half of what
-// set it off. What the model has not seen yet is left alone, unless nothing else can make room.
+// Pruning breaks the prefix, so it happens seldom and in one large batch, anchored to record ids. What the model has not
+// seen yet is left alone, unless nothing else can make room.
 import { cachedOf, type Forecast } from "../cache/forecast.ts";
 import { hasExpired } from "../cache/lifetime.ts";
 import { imageBytes, messageBytes } from "../cache/size.ts";

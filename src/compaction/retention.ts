@@ -13,7 +13,7 @@ import { paceOf } from "./working-size.ts";
 /** A summary is imminent when it is this many steps away, and within this share of the prompt. */
 const IMMINENT = { steps: 10, share: 0.33 };
 /** About what a cold return keeps of a prompt that is large enough to be pruned. */
-export const COLD_SHARE = 0.5;
+const COLD_SHARE = 0.5;
 
 /** Anthropic's hour is what `long` promises. OpenAI's 12 hours cost double, and must always pay. */
 export const isPromisedLong = (retention: Retention, model: Model): boolean =>

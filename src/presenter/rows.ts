@@ -1,5 +1,5 @@
 // How each kind of record looks in the chat. Texts are bounded, so that no row is slow to send or draw.
-import { detourOf } from "../cache/receipts.ts";
+import { detourOf, summaryUsdOf } from "../cache/receipts.ts";
 import { kindOfChange, type FileChange, type Version } from "../log/changes.ts";
 import { textIn, type Call } from "../log/content.ts";
 import type { LogRecord, RecordOf } from "../log/records.ts";
@@ -97,7 +97,7 @@ export function compactionRow(
   const attempts = records
     .filter((record) => record.type === "response")
     .filter(({ request, usage }) => usage && summary.requests.includes(request));
-  const usd = attempts.every(({ rates }) => rates) ? sum(attempts, (attempt) => attempt.usd ?? 0) : undefined;
+  const usd = summaryUsdOf(attempts);
   const text = summary.text || "The provider keeps this summary encrypted.";
   return { kind: "compaction", route: summary.route, reason: detourOf(summary), usd, text, tokensBefore, tokensAfter };
 }

@@ -1,7 +1,7 @@
 // Why a request failed, in one line. Statuses and codes decide; patterns are only for what vendors give no code.
 import * as z from "zod";
 import type { Remedy } from "../log/records.ts";
-import { codeOf, messageOf } from "../util/errors.ts";
+import { causesOf, codeOf, messageOf } from "../util/errors.ts";
 import { formatDuration } from "../util/format.ts";
 import { opening } from "../util/text.ts";
 
@@ -165,11 +165,6 @@ function bodiesIn(value: unknown): ErrorBody[] {
   if (!body) return [];
   return [...bodiesIn(body.error ?? body.metadata?.raw ?? jsonIn(body.message ?? "")), body];
 }
-
-const causesOf = (error: unknown): unknown[] => [
-  error,
-  ...(error instanceof Error && error.cause ? causesOf(error.cause) : []),
-];
 
 /** Of a gateway's HTML page, only the title says anything. */
 const withoutPage = (message: string): string =>

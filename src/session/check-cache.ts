@@ -106,7 +106,7 @@ async function probe(conversation: Conversation, sender: Sender, signal: AbortSi
       name,
       usage,
       isIntact: request.lineage.type !== "broken",
-      missed: recomputedTokens(request, usage) >= NOISE_TOKENS,
+      missed: recomputedTokens(request.reusableTokens, usage) >= NOISE_TOKENS,
     });
     return textIn(blocks);
   };

@@ -22,7 +22,7 @@ export { mode, type Block, type Call, type Image } from "../log/content.ts";
 export type { Message } from "../log/message.ts";
 export { effort } from "../log/prompt-head.ts";
 export { writePrivate, type Listing } from "../log/store.ts";
-export type { LogRecord } from "../log/records.ts";
+export type { LogRecord, RecordOf } from "../log/records.ts";
 export { withoutRewound } from "../log/timeline.ts";
 
 // Settings, providers and models.
@@ -41,6 +41,7 @@ export {
   baseUrlOf,
   connect,
   flawInAddress,
+  flawInKey,
   keySlot,
   usualUrlOf,
   type KeySources,
@@ -64,5 +65,5 @@ export type { ToolKind } from "../tools/tool.ts";
 export { defaultShell, usableShell } from "../workspace/commands/launch.ts";
 export { NameIndex } from "../workspace/name-index.ts";
 export { isSamePath, Paths } from "../workspace/paths.ts";
-export { BOM, decodeText, normalised, parseJsonc, withoutBom } from "../workspace/text-files.ts";
+export { BOM, decodeText, isText, normalised, parseJsonc, withoutBom } from "../workspace/text-files.ts";
 export type { OpenDocuments, Workspace } from "../workspace/workspace.ts";

@@ -38,7 +38,7 @@ export class Limits {
     return cap !== null && cap > 0 ? cap : undefined;
   }
 
-  get capReached(): boolean {
+  private get capReached(): boolean {
     return this.countedUsd >= (this.capUsd ?? Infinity);
   }
 

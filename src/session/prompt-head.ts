@@ -55,11 +55,12 @@ function thinkingOf({ thinking: style, efforts }: Model, wanted: Effort): Thinki
 type ModelPart = Omit<PromptHead, "system" | "stated" | "tools">;
 
 export function modelPart(model: Model, effort: Effort, settings: Settings): ModelPart {
+  const thinking = thinkingOf(model, effort);
   return {
     provider: model.provider,
     model: model.id,
-    thinking: thinkingOf(model, effort),
-    maxOutput: Math.min(model.maxOutput, outputFor(thinkingOf(model, effort).effort), Math.floor(model.window / 4)),
+    thinking,
+    maxOutput: Math.min(model.maxOutput, outputFor(thinking.effort), Math.floor(model.window / 4)),
     retention: settings["cache.retention"],
     serverCompaction: settings["compaction.serverSide"] && model.serverCompaction,
     acceptsImages: model.images,

@@ -3,6 +3,12 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 export const codeOf = (error: unknown): string | undefined =>
   error instanceof Error && "code" in error ? String(error.code) : undefined;
 
+/** An error and what caused it, the root cause last. */
+export const causesOf = (error: unknown): unknown[] => [
+  error,
+  ...(error instanceof Error && error.cause ? causesOf(error.cause) : []),
+];
+
 /** For `.catch`: a missing file gives undefined, any other failure stays one. */
 export function unlessMissing(error: unknown): undefined {
   if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;

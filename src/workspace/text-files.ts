@@ -6,9 +6,11 @@ export const BOM = "\uFEFF";
 const notText = (name: string): Error =>
   new Error(`${name} is not UTF-8 text: it is binary, or in another encoding such as UTF-16 or Latin-1.`);
 
+export const isText = (bytes: Buffer): boolean => isUtf8(bytes) && !bytes.includes(0);
+
 /** Keeps a BOM and every line end, so that encoding the text again gives the same bytes. */
 export function decodeText(bytes: Buffer, name: string): string {
-  if (isUtf8(bytes) && !bytes.includes(0)) return bytes.toString("utf8");
+  if (isText(bytes)) return bytes.toString("utf8");
   throw notText(name);
 }
 

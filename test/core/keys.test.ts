@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
 import { asMarkdown } from "../../src/log/as-text.ts";
 import { connect, keySlot } from "../../src/providers/transports/connection.ts";
-import { ModelRegistry } from "../../src/providers/registry.ts";
 import { KEY_VARIABLES } from "../../src/providers/presets.ts";
 import { afterTest } from "../support/hooks.ts";
-import { running, scene } from "../support/scene.ts";
+import { running, scene, sceneWith } from "../support/scene.ts";
 import { serve } from "../support/serve.ts";
 
 const ambientKeys = Object.fromEntries(KEY_VARIABLES.map((name) => [name, `ambient-${name}`]));
@@ -16,18 +15,6 @@ function setEnvironment(values) {
     for (const name of Object.keys(values)) delete process.env[name];
     Object.assign(process.env, before);
   });
-}
-
-async function sceneWith(settings, sourcesFor) {
-  const s = await scene({ settings });
-  s.services.models = new ModelRegistry(() => ({
-    environment: {},
-    baseUrls: {},
-    overrides: {},
-    ...sourcesFor(s.simulator.url),
-  }));
-  await s.restart();
-  return s;
 }
 
 describe("keys", () => {

@@ -3,7 +3,7 @@ import { prose } from "../../simulator/samples.ts";
 import { NO_PAUSES, oddsFrom, returnsBetween } from "../../src/cache/return-odds.ts";
 import { coldNoticeOf } from "../../src/presenter/quotes.ts";
 import { noticeOf } from "../../src/presenter/notices.ts";
-import { held, MINUTE, reading, scene, SUMMARY, windowOf } from "../support/scene.ts";
+import { held, MINUTE, reading, scene, startAnother, SUMMARY, windowOf } from "../support/scene.ts";
 import { until } from "../support/until.ts";
 
 const sideRequests = (s) => s.kinds.filter((kind) => kind !== "chat");
@@ -287,9 +287,7 @@ describe("retention", () => {
       await s.say("Back");
     }
     assert.match(tiersOf(s).join(" "), /^(short ){3,}(long ?){2,}$/);
-    const next = await s.store.create();
-    next.close();
-    await s.restart(undefined, next.id);
+    await startAnother(s);
     await s.settle();
     await s.say("Another conversation");
     assert.equal(tiersOf(s).at(-1), "long");

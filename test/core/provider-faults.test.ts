@@ -7,11 +7,10 @@ import { text as readText } from "node:stream/consumers";
 import { png, prose } from "../../simulator/samples.ts";
 import { describeWait, noticeOf } from "../../src/presenter/notices.ts";
 import { describeModel } from "../../src/providers/catalogue.ts";
-import { ModelRegistry } from "../../src/providers/registry.ts";
 import { connect, flawInAddress } from "../../src/providers/transports/connection.ts";
 import { checkCache, checkPriceUsd } from "../../src/session/check-cache.ts";
 import { afterTest } from "../support/hooks.ts";
-import { held, MINUTE, reading, scene } from "../support/scene.ts";
+import { held, MINUTE, reading, scene, sceneWith } from "../support/scene.ts";
 import { serve } from "../support/serve.ts";
 import { until } from "../support/until.ts";
 
@@ -367,14 +366,7 @@ describe("a vendor's own rules", () => {
 
 describe("credentials", () => {
   async function withSources(settings, sourcesFor) {
-    const s = await scene({ settings });
-    s.services.models = new ModelRegistry(() => ({
-      environment: {},
-      baseUrls: {},
-      overrides: {},
-      ...sourcesFor(s.simulator.url),
-    }));
-    await s.restart();
+    const s = await sceneWith(settings, sourcesFor);
     await s.say("Hello");
     return s.last;
   }

@@ -15,7 +15,7 @@ import { billsByRetention, replayUsd } from "../../src/spending/replay.ts";
 import { assertClose } from "../support/audit.ts";
 import { EVENTFUL, jsonl, reply } from "../support/claude-logs.ts";
 import { cleanUp } from "../support/hooks.ts";
-import { calling, MINUTE, scene } from "../support/scene.ts";
+import { calling, MINUTE, scene, startAnother } from "../support/scene.ts";
 
 const DAY = 24 * 60 * MINUTE;
 
@@ -23,12 +23,6 @@ async function reportOf(s, days, timeZone) {
   let last;
   for await (const gathered of gatherAccounts([s.store.folder, join(s.folder, "none")])) last = gathered;
   return spendingReport(last, s.services, { days, timeZone, now: Date.now(), ownStore: s.store.folder });
-}
-
-async function another(s) {
-  const next = await s.store.create();
-  next.close();
-  await s.restart(undefined, next.id);
 }
 
 describe("spending", () => {
@@ -70,7 +64,7 @@ describe("spending", () => {
     await reportOf(s);
     await s.grow(4000);
     const { id } = s.conversation;
-    await another(s);
+    await startAnother(s);
     await new Sessions(s.store.folder).delete(id);
     const { usd, dearest } = await reportOf(s);
     assertClose(usd, s.simulator.usd);

@@ -8,7 +8,7 @@ import { abridge } from "../../src/tools/built-in/abridge.ts";
 import { replaceAll } from "../../src/tools/built-in/replace.ts";
 import { asOnScreen } from "../../src/workspace/commands/screen.ts";
 import { commitAll } from "../support/git.ts";
-import { calling, editing, reading, running, scene, writing } from "../support/scene.ts";
+import { calling, editing, reading, running, scene, writing, startAnother } from "../support/scene.ts";
 import { serve } from "../support/serve.ts";
 
 const numberedLines = (count) =>
@@ -319,22 +319,17 @@ describe("recall", () => {
 
   it("searches what was said in this workspace's earlier conversations, only when asked to", async () => {
     const s = await scene({ files: { ".env": "DEPLOY_REGION=hunter2", "other/a": "" } });
-    const startAnother = async () => {
-      const next = await s.store.create();
-      next.close();
-      await s.restart(undefined, next.id);
-    };
     s.replies.push(reading(".env"), { text: "Noted: the region to deploy to is Frankfurt." });
     await s.say("Remember where we are");
     await s.say("The deploy region is secretly Mars");
     await s.say("/rewind");
-    await startAnother();
+    await startAnother(s);
     const { workspace } = s.services;
     const own = workspace.paths;
     workspace.paths = await own.constructor.at([join(s.root, "other")]);
     await s.say("The deploy region of another project is Oregon");
     workspace.paths = own;
-    await startAnother();
+    await startAnother(s);
 
     assert.equal(await recalled(s, { query: "deploy region" }), "No matches.");
     const hits = await recalled(s, { query: "deploy region", conversation: "earlier" });

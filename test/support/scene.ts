@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { Rig, writeFiles, type RigOptions } from "../../simulator/rig.ts";
 import { prose } from "../../simulator/samples.ts";
 import { Ledger } from "../../src/cache/ledger.ts";
+import { ModelRegistry } from "../../src/providers/registry.ts";
 import { audit, logsIn, recordsIn } from "./audit.ts";
 import { afterTest } from "./hooks.ts";
 
@@ -144,6 +145,26 @@ export async function scene(options: Partial<RigOptions> = {}) {
   const started = await new Scene(options).start();
   afterTest(() => started.stop(() => started.audit()));
   return started;
+}
+
+/** With no keys or addresses but those that `sourcesFor` gives for the simulator's address. */
+export async function sceneWith(settings, sourcesFor) {
+  const s = await scene({ settings });
+  s.services.models = new ModelRegistry(() => ({
+    environment: {},
+    baseUrls: {},
+    overrides: {},
+    ...sourcesFor(s.simulator.url),
+  }));
+  await s.restart();
+  return s;
+}
+
+/** Leaves the scene's conversation for a new one in the same store. */
+export async function startAnother(s) {
+  const next = await s.store.create();
+  next.close();
+  await s.restart(undefined, next.id);
 }
 
 /** Options for a model whose window both Simmer and the provider know to be this size. */

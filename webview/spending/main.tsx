@@ -2,6 +2,7 @@ import { signal } from "@preact/signals";
 import { render, type JSX } from "preact";
 import type { SpendingMessage } from "../../src/presenter/claude-code-report.ts";
 import type { SpendingReport } from "../../src/presenter/spending-report.ts";
+import { sum } from "../../src/util/collections.ts";
 import { counted, formatUsd } from "../../src/util/format.ts";
 import { Figure } from "../cache/facts.tsx";
 import { listen, post } from "../shared/host.ts";
@@ -33,7 +34,7 @@ function Report({ report }: { report: SpendingReport }): JSX.Element {
           caption={conversations === 1 ? "conversation" : "conversations"}
         />
         <Figure value={requests.toLocaleString("en")} caption={requests === 1 ? "request" : "requests"} />
-        <Figure value={formatUsd(misses.reduce((total, miss) => total + miss.usd, 0))} caption="lost to cache misses" />
+        <Figure value={formatUsd(sum(misses, (miss) => miss.usd))} caption="lost to cache misses" />
       </div>
       <Days report={report} />
       <div class="columns">

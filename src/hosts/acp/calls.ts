@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer";
 import { resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type * as acp from "@agentclientprotocol/sdk";
-import type { Call, LogRecord, Services, Session, ToolKind } from "../../session/index.ts";
+import type { Call, LogRecord, RecordOf, Services, Session, ToolKind } from "../../session/index.ts";
 import { coalesced } from "../../util/async.ts";
 import { fenced, readable, sliceText } from "../../util/text.ts";
 import { textContent } from "./updates.ts";
@@ -24,8 +24,6 @@ const TOOL_KINDS: Record<ToolKind, acp.ToolKind> = {
 const LIVE_LENGTH = 4000;
 const LIVE_MS = 100;
 const MAX_DIFF_BYTES = 1_000_000;
-
-type RecordOf<Type> = Extract<LogRecord, { type: Type }>;
 
 interface Running {
   isEdit: boolean;

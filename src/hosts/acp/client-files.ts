@@ -1,8 +1,7 @@
 // Files as the client's user sees them. The protocol does not tell which are unsaved, so one is if it was never on disk.
-import { isUtf8 } from "node:buffer";
 import { readFile, stat } from "node:fs/promises";
 import * as acp from "@agentclientprotocol/sdk";
-import { BOM, normalised, withoutBom, type OpenDocuments } from "../../session/index.ts";
+import { BOM, isText, normalised, withoutBom, type OpenDocuments } from "../../session/index.ts";
 import { memoised } from "../../util/collections.ts";
 import { digest } from "../../util/text.ts";
 
@@ -28,7 +27,7 @@ export class ClientFiles implements OpenDocuments {
     if (!this.capabilities?.readTextFile || !sessionId || !client) return undefined;
     const stats = await stat(path).catch(() => undefined);
     const bytes = stats?.isFile() && stats.size <= MAX_BYTES ? await readFile(path).catch(() => undefined) : undefined;
-    if (!bytes || !isUtf8(bytes) || bytes.includes(0)) return undefined;
+    if (!bytes || !isText(bytes)) return undefined;
     // A client may refuse what lies outside its project.
     const read = await client.request(acp.methods.client.fs.readTextFile, { sessionId, path }).catch(() => undefined);
     const saved = String(bytes);

@@ -1,8 +1,7 @@
 // What a client sends, in the agent's terms.
-import { isUtf8 } from "node:buffer";
 import { fileURLToPath } from "node:url";
 import type * as acp from "@agentclientprotocol/sdk";
-import type { ServerConfig, Submission } from "../../session/index.ts";
+import { isText, type ServerConfig, type Submission } from "../../session/index.ts";
 
 function pathOf(uri: string): string | undefined {
   try {
@@ -19,10 +18,9 @@ function attachmentsOf(block: acp.ContentBlock): NonNullable<Submission["attachm
   if (block.type === "audio") throw new Error("Simmer cannot take audio in a prompt.");
   if (block.type !== "resource" || !("blob" in block.resource) || imageIn(block).length > 0) return [];
   const bytes = Buffer.from(block.resource.blob, "base64");
-  const text =
-    isUtf8(bytes) && !bytes.includes(0)
-      ? String(bytes)
-      : `[${bytes.length} bytes of ${block.resource.mimeType ?? "binary data"}, not shown.]`;
+  const text = isText(bytes)
+    ? String(bytes)
+    : `[${bytes.length} bytes of ${block.resource.mimeType ?? "binary data"}, not shown.]`;
   return [{ label: block.resource.uri, text }];
 }
 

@@ -5,6 +5,7 @@ import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
 import { getProxyForUrl } from "proxy-from-env";
 import {
+  flawInKey,
   HEADLESS_STORE,
   keySlot,
   parseJsonc,
@@ -40,8 +41,8 @@ export async function logIn(settings: Settings): Promise<void> {
   const lines = createInterface({ input: process.stdin, output: unseen, terminal: process.stdin.isTTY });
   const key = String((await lines[Symbol.asyncIterator]().next()).value ?? "").trim();
   lines.close();
-  if (!/^[!-~]+$/.test(key))
-    throw new Error("Nothing was saved. A key has no spaces, and only plain ASCII characters.");
+  const flaw = flawInKey(key);
+  if (flaw) throw new Error(`Nothing was saved. ${flaw}`);
   writePrivate(FILE, JSON.stringify({ ...(await savedKeys()), [slot]: key === "-" ? undefined : key }));
   process.stderr.write(`\n${key === "-" ? "Removed from" : "Saved in"} ${FILE}.\n`);
 }

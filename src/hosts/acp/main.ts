@@ -64,8 +64,8 @@ async function serve(settings: Settings): Promise<void> {
   const sessions = new Sessions(HEADLESS_STORE);
   const served = new Map<string, Promise<ClientSession>>();
   let fileCapabilities: acp.FileSystemCapabilities | undefined;
-  const filesOf = memoised<string, ClientFiles>(() => new ClientFiles(fileCapabilities));
-  const reaches = new Map<string, ClientFiles>();
+  const filesByFolder = new Map<string, ClientFiles>();
+  const filesOf = memoised(() => new ClientFiles(fileCapabilities), filesByFolder);
   const sessionOf = (id: string): Promise<ClientSession> =>
     served.get(id) ?? Promise.reject(new Error(`Session ${id} is not open. Call session/new or session/load first.`));
   const open = async (
@@ -76,7 +76,6 @@ async function serve(settings: Settings): Promise<void> {
     const files = filesOf(await realpath(cwd));
     const workspace = await sessions.workspaceAt([cwd], files);
     const opened = await ClientSession.open({ workspace, servers: mcpServers, settings, client }, start);
-    reaches.set(opened.session.id, files);
     files.sessions.set(opened.session.id, client);
     await opened.listModels();
     // After the response, since the client does not know the session before it.
@@ -131,7 +130,7 @@ async function serve(settings: Settings): Promise<void> {
         const opened = await sessionOf(sessionId);
         served.delete(sessionId);
         await Promise.all([sessions.close(sessionId), opened.closeServers()]);
-        reaches.get(sessionId)?.sessions.delete(sessionId);
+        for (const files of filesByFolder.values()) files.sessions.delete(sessionId);
         return {};
       }),
     )

@@ -70,6 +70,10 @@ export function flawInAddress(url: string): string | undefined {
   return endpoint && `Leave out ${endpoint}: Simmer adds it.`;
 }
 
+/** Undefined: it will do. */
+export const flawInKey = (key: string): string | undefined =>
+  /^[!-~]+$/.test(key) ? undefined : "A key has no spaces, and only plain ASCII characters.";
+
 function originOf(url: string): string {
   if (/^https?:\/\//i.test(url) && URL.canParse(url)) return new URL(url).origin;
   throw new ProviderError("badAddress", `"${url}" is not an http or https URL.`);

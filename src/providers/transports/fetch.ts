@@ -1,4 +1,4 @@
-import { codeOf, messageOf } from "../../util/errors.ts";
+import { causesOf, codeOf, messageOf } from "../../util/errors.ts";
 import { ProviderError } from "../errors.ts";
 import type { Connection } from "./connection.ts";
 
@@ -10,8 +10,6 @@ const PROTOCOL_HEADERS = ["accept", "content-type", "user-agent", "anthropic-ver
 
 /** The most that a timer takes. The sender decides when to give up. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
-
-const rootCause = (error: unknown): unknown => (error instanceof Error && error.cause ? rootCause(error.cause) : error);
 
 /** The `fetch` behind every SDK: it alone decides which credentials leave the machine. */
 export function transportFor(connection: Connection, cacheKey?: string): typeof fetch {
@@ -30,7 +28,7 @@ export function transportFor(connection: Connection, cacheKey?: string): typeof 
     // A redirect would carry the key's header to wherever it points.
     return send(url, { ...init, body, headers: [...fromSdk, ...own], redirect: "error" }).catch((error: unknown) => {
       if (init?.signal?.aborted) throw error;
-      const cause = rootCause(error);
+      const cause = causesOf(error).at(-1);
       throw new ProviderError("network", `(${new URL(baseUrl).host}: ${messageOf(cause) || (codeOf(cause) ?? "")})`);
     });
   };

@@ -4,6 +4,7 @@ import {
   baseUrlOf,
   EDITOR_PROVIDER,
   flawInAddress,
+  flawInKey,
   hasPreset,
   presetOf,
   PROVIDERS,
@@ -78,8 +79,7 @@ export async function askForKey({ keys, models }: Editor, provider: string): Pro
     prompt: `It is kept in the editor's secret storage, and sent only to ${origin}. ${hasKey ? "It replaces the saved one." : `Leave this empty ${without}.`}`,
     password: true,
     ignoreFocusOut: true,
-    validateInput: (text) =>
-      /^[!-~]*$/.test(text.trim()) ? undefined : "A key has no spaces, and only plain ASCII characters.",
+    validateInput: (text) => (text.trim() ? flawInKey(text.trim()) : undefined),
   });
   const key = typed?.trim();
   if (key) {
