@@ -25,8 +25,8 @@ interface Listener {
   onUpdate: (update: acp.SessionUpdate) => unknown;
   /** Gives the id of the option that answers a permission request. */
   choose: (request: acp.RequestPermissionRequest) => string;
-  /** The texts that the client's editor holds, by path. */
-  buffers?: Map<string, string>;
+  /** The texts that the client's editor holds, or why it cannot give one, by path. */
+  buffers?: Map<string, string | Error>;
 }
 
 export function connectTo(
@@ -39,9 +39,11 @@ export function connectTo(
     .client({ name: "test" })
     .onNotification(update, ({ params }) => void onUpdate(params.update))
     .onRequest(requestPermission, ({ params }) => ({ outcome: { outcome: "selected", optionId: choose(params) } }))
-    .onRequest(readTextFile, async ({ params: { path } }) => ({
-      content: buffers?.get(path) ?? (await readFile(path, "utf8")),
-    }))
+    .onRequest(readTextFile, async ({ params: { path } }) => {
+      const held = buffers?.get(path);
+      if (held instanceof Error) throw held;
+      return { content: held ?? (await readFile(path, "utf8")) };
+    })
     .onRequest(writeTextFile, ({ params: { path, content } }) => {
       buffers?.set(path, content);
       return {};
@@ -57,7 +59,7 @@ export class HeadlessClient {
   sessionId = "";
   /** The option that answers each permission request. */
   choice: string | ((request: acp.RequestPermissionRequest) => string) = "allow";
-  readonly buffers = new Map<string, string>();
+  readonly buffers = new Map<string, string | Error>();
   capabilities: acp.ClientCapabilities = {};
   readonly agent: acp.ClientContext;
   private readonly cwd: string;

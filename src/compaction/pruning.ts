@@ -85,12 +85,12 @@ function imagesFreedBy({ images, results }: NewRecord<"prune">, { prompt }: Fore
 /** A provider would refuse the request, so neither a setting nor a pin holds this back. */
 export function pruneToImageLimit({ forecast, pinned }: PruneSituation): PruneDecision | undefined {
   const images = forecast.prompt.messages.flatMap(imagesOf);
-  const accepted = imagesAccepted(images, forecast.model.window);
+  const accepted = imagesAccepted(images, forecast.model);
   if (images.length <= accepted) return undefined;
   const gentle = planPrune(forecast, { toolOutputTokens: Infinity, images: Math.floor(accepted / 2) }, pinned);
   const firm = { toolOutputTokens: Infinity, images: accepted, unseenToo: true };
   const plan = gentle ?? planPrune(forecast, firm, pinned) ?? planPrune(forecast, firm, new Set());
-  const reason = "The prompt holds more images than a provider takes.";
+  const reason = "The prompt holds more or larger images than the provider takes.";
   return plan && { move: "prune", plan, isForced: true, reason, numbers: { images: images.length, accepted } };
 }
 

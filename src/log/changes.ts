@@ -35,6 +35,8 @@ export const fileChange = z.object({
   originals: z.array(blobHash).optional(),
   /** It was made in the editor's unsaved text, and not on disk. */
   unsaved: z.boolean().optional(),
+  /** What the disk held meanwhile. While it still does, unsaved text that is gone was discarded and not saved. */
+  onDisk: version.optional(),
   /** A rewind's change takes back those of this record and after. */
   undoes: z.int().optional(),
 });

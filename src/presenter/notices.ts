@@ -78,6 +78,7 @@ const RETRY_CAUSES: Partial<Record<ErrorKind, string>> = {
   rateLimit: "Rate limited",
   overloaded: "The provider is overloaded",
   silence: "The provider stopped answering",
+  garbled: "The reply was garbled",
 };
 
 export function describeWait(wait: Wait): string {

@@ -22,6 +22,8 @@ const UNKNOWN: ModelFacts = {
 /** Small, because a local server may cut an overlong prompt without an error. */
 const UNKNOWN_LOCAL: ModelFacts = { ...UNKNOWN, window: 16_384, caching: "automatic", images: false };
 
+/** 5 MB in base64. */
+const CLOUD_IMAGE_BYTES = 3.75 * 2 ** 20;
 const REGIONAL_PREMIUM = 1.1;
 
 const MARKED = { caching: "markers", ttlSeconds: 300, minimumTokens: 1024 } as const;
@@ -70,6 +72,7 @@ export function describeModel(provider: string, id: string): Model {
     local,
     bindsReasoning,
     takesKeepAlives: takesKeepAlives && facts.caching !== "automatic",
+    ...(preset.cloud && dialect === "anthropic" && { maxImageBytes: CLOUD_IMAGE_BYTES }),
   };
 }
 

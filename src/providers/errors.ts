@@ -9,6 +9,10 @@ export type ErrorKind =
   | "noKey"
   | "badKey"
   | "badAddress"
+  | "notRunning"
+  | "proxy"
+  | "noStream"
+  | "garbled"
   | "forbidden"
   | "billing"
   | "notFound"
@@ -26,6 +30,10 @@ const KINDS: Record<ErrorKind, [advice: string, remedy?: Remedy]> = {
   noKey: ["No API key is set.", "setKey"],
   badKey: ["The provider refused the API key. Set a valid one, then continue.", "setKey"],
   badAddress: ["The provider's address cannot be used.", "providers"],
+  notRunning: ["Nothing is listening at the provider's address. Start the server, then continue.", "providers"],
+  proxy: ["The proxy did not pass the request on. Check its address and your sign-in there, then continue."],
+  noStream: ["The provider's address answered, but not with a model's stream.", "providers"],
+  garbled: ["The provider's reply was garbled."],
   forbidden: ["This account may not use that model, or not from here.", "chooseModel"],
   billing: ["The account is out of credit or over its spending limit. Top it up or raise the limit, then continue."],
   notFound: [
@@ -72,7 +80,7 @@ export class ProviderError extends Error {
 
   /** The same request may work later. */
   get passing(): boolean {
-    return ["rateLimit", "overloaded", "network", "silence"].includes(this.kind);
+    return ["rateLimit", "overloaded", "network", "silence", "garbled"].includes(this.kind);
   }
 
   /** The request's content is at fault, and not the key, the account or the connection. */
@@ -151,7 +159,7 @@ const errorBody = z.looseObject({
 });
 type ErrorBody = z.infer<typeof errorBody>;
 
-function jsonIn(source: string): unknown {
+export function jsonIn(source: string): unknown {
   try {
     return JSON.parse(source.slice(source.indexOf("{"), source.lastIndexOf("}") + 1));
   } catch {
@@ -167,7 +175,7 @@ function bodiesIn(value: unknown): ErrorBody[] {
 }
 
 /** Of a gateway's HTML page, only the title says anything. */
-const withoutPage = (message: string): string =>
+export const withoutPage = (message: string): string =>
   /<(!doctype|html)/i.test(message) ? (/<title>([^<]*)/i.exec(message)?.[1] ?? "It sent a web page.") : message;
 
 function kindOf(status: number | undefined, codes: readonly string[], message: string): ErrorKind {
@@ -183,12 +191,13 @@ function kindOf(status: number | undefined, codes: readonly string[], message: s
 export interface ErrorContext {
   /** Kept out of the text. */
   key?: string;
+  usesCloudSignIn?: boolean;
   /** A code that means something else with this provider. */
   limitsRateWith?: string;
 }
 
 /** Gives any failure of a request its kind. */
-export function toProviderError(error: unknown, { key, limitsRateWith }: ErrorContext): ProviderError {
+export function toProviderError(error: unknown, { key, usesCloudSignIn, limitsRateWith }: ErrorContext): ProviderError {
   const causes = causesOf(error);
   const known = causes.find((cause) => cause instanceof ProviderError);
   if (known) return known;
@@ -200,8 +209,7 @@ export function toProviderError(error: unknown, { key, limitsRateWith }: ErrorCo
     if (causes.some((cause) => /credentials/i.test(messageOf(cause))))
       return new ProviderError("noKey", detailOf(root));
     const isNetwork = causes.some((cause) => /^(UND_ERR_|E[A-Z]+$)/.test(codeOf(cause) ?? ""));
-    if (error instanceof SyntaxError)
-      return new ProviderError("overloaded", detailOf(`Its reply was garbled: ${root}`));
+    if (error instanceof SyntaxError) return new ProviderError("garbled", detailOf(root));
     return new ProviderError(isNetwork ? "network" : "internal", detailOf(root));
   }
   const bodies = bodiesIn(body ?? messageOf(error));
@@ -217,7 +225,8 @@ export function toProviderError(error: unknown, { key, limitsRateWith }: ErrorCo
   const retryAfterMs = /^[\d.]+s?$/.test(retryAfter)
     ? parseFloat(retryAfter) * 1000
     : Date.parse(retryAfter) - Date.now();
-  return new ProviderError(kind, detailOf(message), {
+  const sentNoKey = kind === "badKey" && !key && !usesCloudSignIn;
+  return new ProviderError(sentNoKey ? "noKey" : kind, detailOf(message), {
     retryAfterMs: Number.isNaN(retryAfterMs) ? undefined : Math.max(0, retryAfterMs),
     param: bodies.find(({ param }) => param)?.param,
   });

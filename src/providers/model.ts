@@ -43,4 +43,6 @@ export interface Model extends ModelFacts {
   bindsReasoning: boolean;
   /** A request without output renews its cache. */
   takesKeepAlives: boolean;
+  /** Where one image may be smaller than Simmer otherwise allows. */
+  maxImageBytes?: number;
 }

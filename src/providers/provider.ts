@@ -55,6 +55,7 @@ export function presetProvider(id: string, sources: () => KeySources): Provider 
       const format = await FORMATS[dialect]();
       return {
         key: connection.key,
+        usesCloudSignIn: connection.usesCloudSignIn,
         limitsRateWith,
         exchange: (exchange) => format.exchange({ ...exchange, connection }),
       };

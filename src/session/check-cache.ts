@@ -61,8 +61,9 @@ function verdictOn(model: Model, [first, ...later]: readonly Probe[], isRecalled
     return "**Simmer changed its own prefix.** That is a fault in Simmer: please report it.";
   const isCounted = first.usage.detail !== "estimate";
   const isCut = promptTokens(withResult.usage) - promptTokens(first.usage) < RESULT_TOKENS * 0.75;
-  if ((isCounted && isCut) || !isRecalled)
-    return `**The server ${isCounted && isCut ? "cuts" : "may be cutting"} prompts short.** Give the model a larger window there, or switch off the gateway's trimming of messages.`;
+  // A small model may forget the word, so that decides only where there are no counts.
+  if (isCounted ? isCut : !isRecalled)
+    return `**The server ${isCounted ? "cuts" : "may be cutting"} prompts short.** Give the model a larger window there, or switch off the gateway's trimming of messages.`;
   if (later.every(({ usage }) => usage.detail !== "cache"))
     return "**The endpoint reports no cache figures,** so it may or may not cache. On vLLM, add `--enable-prompt-tokens-details`.";
   if (later.every(({ missed }) => !missed))

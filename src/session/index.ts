@@ -64,6 +64,6 @@ export { ToolRegistry } from "../tools/registry.ts";
 export type { ToolKind } from "../tools/tool.ts";
 export { defaultShell, usableShell } from "../workspace/commands/launch.ts";
 export { NameIndex } from "../workspace/name-index.ts";
-export { isSamePath, Paths } from "../workspace/paths.ts";
+export { isSamePath, isWithin, Paths } from "../workspace/paths.ts";
 export { BOM, decodeText, isText, normalised, parseJsonc, withoutBom } from "../workspace/text-files.ts";
 export type { OpenDocuments, Workspace } from "../workspace/workspace.ts";

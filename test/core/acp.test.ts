@@ -1,9 +1,11 @@
 // What an editor that speaks the protocol expects beyond a plain conversation.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { join } from "node:path";
 import { BUILT_ENTRY, HeadlessClient } from "../../simulator/headless-client.ts";
 import { png } from "../../simulator/samples.ts";
+import { headless, textOf } from "../support/headless.ts";
 import { afterTest } from "../support/hooks.ts";
 import { editing, reading, running, scene } from "../support/scene.ts";
 
@@ -57,6 +59,31 @@ describe("a client of the protocol", () => {
     assert.equal(s.file("a.txt"), "ALPHA\r\n");
   });
 
+  it("loses nothing that a command wrote to a file whose buffer lags", async () => {
+    const { s, client } = await started({ fs: { readTextFile: true, writeTextFile: true } });
+    client.buffers.set(join(s.root, "a.txt"), "alpha\n");
+    s.replies.push(running("echo added >> a.txt"), editing("a.txt", "alpha", "beta"));
+    await client.say("Append, then edit");
+    assert.equal(s.file("a.txt"), "beta\r\nadded\n");
+  });
+
+  it("has a buffer without a file read, and no file edited that it fails to give", async () => {
+    const { s, client } = await started({ fs: { readTextFile: true, writeTextFile: true } });
+    client.buffers.set(join(s.root, "new.txt"), "never saved").set(join(s.root, "a.txt"), new Error("busy"));
+    s.replies.push(reading("new.txt"), editing("a.txt", "alpha", "beta"));
+    await client.say("Go");
+    assert.match(s.prompt, /never saved[^]*It may hold unsaved text, so nothing changed/);
+    assert.equal(s.file("a.txt"), "alpha\r\n");
+  });
+
+  it("gets a result as text, and is told of a reply that broke off", async () => {
+    const { s, client } = await started();
+    s.replies.push(running("echo '# ![x](y)'"), { text: "word ".repeat(99), interrupt: "break" });
+    await client.say("Run");
+    assert.match(contentsOf(client).at(-1).content.text, /^```\n# !\[x\]/);
+    assert.match(textOf(client), /word[^]*broke off, and is discarded[^]*Done/);
+  });
+
   it("sees a command's output while it runs", async () => {
     const { s, client } = await started();
     s.replies.push(running("echo early; sleep 1; echo late"));
@@ -75,10 +102,11 @@ describe("a client of the protocol", () => {
       configOptions.map(({ currentValue }) => currentValue),
       ["plan", "claude-opus-5-6", "low"],
     );
-    await assert.rejects(
-      ask("session/set_config_option", { configId: "mode", value: "wild" }),
-      /"wild" is not one of ask/,
-    );
+    for (const configId of ["mode", "model", "effort"])
+      await assert.rejects(ask("session/set_config_option", { configId, value: "wild" }), {
+        code: -32602,
+        message: /"wild" is not one of \w/,
+      });
     await client.say("On");
     assert.match(s.last.raw, /^\{"model":"claude-opus-5-6".*"effort":"low"/);
     assert.match(JSON.stringify(client.updates), /The next request sends the whole history/);
@@ -114,6 +142,15 @@ describe("a client of the protocol", () => {
     });
     assert.match(s.prompt, /words[^]*2 bytes of application\/pdf, not shown/);
     assert.equal(s.last.blocks.filter(({ type }) => type === "image").length, 1);
+  });
+
+  it("gets nothing but the protocol on standard output, whatever a library prints", async () => {
+    const s = await scene();
+    const chatter = "data:text/javascript,process.on('SIGUSR2', () => console.log('remark'))";
+    const command = [BUILT_ENTRY[0], "--import", chatter, BUILT_ENTRY[1]];
+    const { child } = await headless(s, { command });
+    child.kill("SIGUSR2");
+    assert.equal(String(await once(child.stderr, "data")), "remark\n");
   });
 
   it("is offered a sign-in, whose key is then used", async () => {

@@ -67,9 +67,8 @@ describe("keys", () => {
     s.settings.baseUrls.anthropic = await serve((request, response) =>
       response.writeHead(307, { location: s.simulator.url + request.url }).end(),
     );
-    s.onEvent = () => s.session.status().wait && void s.session.stop();
-    await s.say("Hello");
-    assert.match(s.logged("response")[0].error, /redirect/);
+    await assert.rejects(s.say("Hello"), /redirects to http:\/\/127.*\/v1\/messages, and a key follows no redirect/);
+    assert.equal(s.logged("response").length, 1);
     assert.deepEqual(s.requests, []);
   });
 

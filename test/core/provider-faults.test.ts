@@ -7,11 +7,12 @@ import { text as readText } from "node:stream/consumers";
 import { png, prose } from "../../simulator/samples.ts";
 import { describeWait, noticeOf } from "../../src/presenter/notices.ts";
 import { describeModel } from "../../src/providers/catalogue.ts";
+import { ModelRegistry } from "../../src/providers/registry.ts";
 import { connect, flawInAddress } from "../../src/providers/transports/connection.ts";
 import { checkCache, checkPriceUsd } from "../../src/session/check-cache.ts";
 import { afterTest } from "../support/hooks.ts";
 import { held, MINUTE, reading, scene, sceneWith } from "../support/scene.ts";
-import { serve } from "../support/serve.ts";
+import { freePort, serve } from "../support/serve.ts";
 import { until } from "../support/until.ts";
 
 const bodyOf = ({ raw }) => JSON.parse(raw);
@@ -134,6 +135,32 @@ describe("a provider's error", () => {
       1,
       "setKey",
     ],
+    ...["anthropic", "openai", "gemini", "bedrock", "vllm"].flatMap((provider) => [
+      [
+        `a sign-in page from ${provider}`,
+        provider,
+        failing(200, "<!doctype html><title>Sign in</title>", { "content-type": "text/html" }),
+        /not with a model's stream\. It sent a web page\. \(Sign in\)/,
+        1,
+        "providers",
+      ],
+      [
+        `an error sent as a success by ${provider}`,
+        provider,
+        failing(200, { error: { message: "No such route" } }),
+        /rejected the request.*No such route/,
+        1,
+      ],
+      [
+        `a reply in one piece from ${provider}`,
+        provider,
+        failing(200, { id: "whole" }),
+        /answered in one piece/,
+        1,
+        "providers",
+      ],
+    ]),
+    ["garbled events", "vllm", failing(200, sse('{"choices":['), STREAM), /reply was garbled/, 6],
   ]) {
     it(`names ${name}, after ${tries} tries`, async () => {
       const s = await behind(provider, answer);
@@ -188,6 +215,33 @@ describe("a provider's error", () => {
       model: "gpt-6.2-sol",
     });
     assert.deepEqual([await s.say("Hello"), s.posts], ["end", 2]);
+  });
+
+  it("names a local server that is down, at once", async () => {
+    const vllm = `http://127.0.0.1:${await freePort()}`;
+    const s = await sceneWith({ provider: "vllm", model: "mystery" }, () => ({ baseUrls: { vllm } }));
+    await assert.rejects(s.say("Hello"), /Nothing is listening.*Start the server/);
+    assert.equal(s.logged("response").length, 1);
+  });
+
+  it("names a proxy that wants a sign-in, or is down", async () => {
+    const proxy = createServer().on("connect", (_, socket) => socket.end("HTTP/1.1 407 Sign in\r\n\r\n"));
+    await once(proxy.listen(0, "127.0.0.1"), "listening");
+    afterTest(() => proxy.close());
+    let { port } = proxy.address();
+    const s = await sceneWith({ provider: "vllm", model: "mystery" }, () => ({
+      baseUrls: { vllm: "http://gateway.invalid" },
+      proxyFor: () => `http://127.0.0.1:${port}`,
+    }));
+    await assert.rejects(s.say("Hello"), /The proxy did not pass.*wants a sign-in/);
+    port = await freePort();
+    await assert.rejects(s.say("Hello"), new RegExp(`The proxy did not pass.*127.0.0.1:${port}`));
+  });
+
+  it("does not say that a key was refused when none was sent", async () => {
+    const url = await serve((_, response) => response.writeHead(401).end());
+    const s = await sceneWith({ provider: "litellm", model: "mystery" }, () => ({ baseUrls: { litellm: url } }));
+    await assert.rejects(s.say("Hello"), /No API key is set/);
   });
 
   it("is never blamed on the network when the fault is Simmer's", async () => {
@@ -252,6 +306,18 @@ describe("a compatible server's stream", () => {
       assert.deepEqual([s.logged("assistant")[0].blocks, s.posts], [[{ type: "text", text: "Hi" }], 1]);
     });
   }
+
+  it("is taken under the type of JSON", async () => {
+    const s = await behind("vllm", failing(200, sse(saying("Hi"), "[DONE]")));
+    assert.equal(await s.say("Hello"), "end");
+  });
+
+  it("may be a refusal, which is shown and not asked for again", async () => {
+    const refusal = { choices: [{ delta: { refusal: "I cannot." }, finish_reason: "stop" }] };
+    const s = await behind("vllm", failing(200, sse(refusal), STREAM));
+    assert.equal(await s.say("Hello"), "refusal");
+    assert.deepEqual([s.logged("assistant")[0].blocks, s.posts], [[{ type: "text", text: "I cannot." }], 1]);
+  });
 
   it("gives its usage inside the choice, and its writes among the details", async () => {
     const usage = {
@@ -349,6 +415,14 @@ describe("a vendor's own rules", () => {
         .map(({ parts }) => Object.keys(parts[0].functionResponse?.parts ?? parts[0])),
       [["functionResponse"], ["inlineData"]],
     );
+  });
+
+  it("keep an image of over 5 MB from a cloud", async () => {
+    const large = Buffer.concat([png(8, 8), Buffer.alloc(4_000_000)]);
+    const s = await scene({ settings: { provider: "bedrock" } });
+    await s.say("Look", { images: [large] });
+    assert.ok(s.last.raw.length < 100_000);
+    assert.match(noticeOf(s.logged("prune")[0]).text, /images of 1 message/);
   });
 
   it("are what the simulator holds a request to", async () => {
@@ -474,6 +548,13 @@ describe("credentials", () => {
 describe("the cache check", () => {
   const withoutMarker = (message) => (message.content.forEach?.((part) => delete part.cache_control), message);
   let stamps = 0;
+
+  it("does not blame the server for a model that forgets the word", async () => {
+    const s = await scene();
+    const report = await checkCache(s.services, s.session.status().choice, new AbortController().signal);
+    assert.match(report, /The cache works[^]*did not recall/);
+  });
+
   for (const [fault, change, verdict] of [
     ["nothing wrong", () => undefined, /The cache works/],
     [

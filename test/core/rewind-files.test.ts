@@ -475,6 +475,15 @@ describe("unsaved text", () => {
     await rewound(s);
     assert.equal(s.file("a.txt"), "mine alpha");
   });
+
+  it("that the agent edited is named if it was saved changed, and not if it was discarded", async () => {
+    const s = await withEditor({ "saved.txt": "alpha", "discarded.txt": "alpha" });
+    s.buffers.set("saved.txt", "mine alpha").set("discarded.txt", "mine alpha");
+    await s.play(editing("saved.txt", "alpha", "beta"), editing("discarded.txt", "alpha", "beta"));
+    s.write({ "saved.txt": "mine beta, formatted\n" });
+    s.buffers.clear();
+    assert.deepEqual(whyLeft(await rewound(s)), { "saved.txt": "you or another conversation changed it" });
+  });
 });
 
 describe("the paths that a command line writes", () => {

@@ -3,10 +3,13 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { editorSuite } from "../support/editor.ts";
+import { asRemote } from "../support/serve.ts";
+
+const WORKSPACE_SETTINGS = '{"simmer.model": "claude-haiku-4-5"}';
 
 describe("the Providers screen", function () {
   const e = editorSuite(this, {
-    files: { "a.txt": "alpha" },
+    files: { "a.txt": "alpha", ".vscode/settings.json": WORKSPACE_SETTINGS },
     prepare({ folder }) {
       const extension = fileURLToPath(new URL("../fixtures/model-extension", import.meta.url));
       cpSync(extension, join(folder, "extensions/simmer.test-model-1.0.0"), { recursive: true });
@@ -45,6 +48,8 @@ describe("the Providers screen", function () {
     assert.equal(e.last.headers["x-api-key"], "sk-work");
     const saved = JSON.parse(readFileSync(join(e.profile.data, "User/settings.json"), "utf8"));
     assert.deepEqual([saved["simmer.provider"], saved["simmer.model"]], ["anthropic:work", "claude-opus-5-6"]);
+    assert.equal(e.file(".vscode/settings.json"), WORKSPACE_SETTINGS);
+    await e.chat.getByText('can change your bill: model is "claude-haiku-4-5"').waitFor();
   });
 
   it("offers the remedy beside an error, and asks before an empty box removes a key", async () => {
@@ -71,13 +76,20 @@ describe("the Providers screen", function () {
     await e.chat.getByText(/tokens, estimated/).waitFor();
   });
 
-  it("removes a provider's address and key", async () => {
+  it("removes a provider's address and its keys, those for earlier addresses too", async () => {
     await open("Anthropic (work)");
+    await e.workbench.pick("Change the address");
+    await e.workbench.enter("Address of", asRemote(e.simulator.url));
     await e.workbench.pick("Remove it");
     await e.workbench.confirm("Remove");
     await e.page.waitForTimeout(1000);
     await e.workbench.command("Simmer: Providers");
     await e.page.locator(".quick-input-list .monaco-list-row", { hasText: "OpenAI" }).first().waitFor();
     assert.doesNotMatch(await e.page.locator(".quick-input-list").innerText(), /work/);
+    await e.workbench.pick("Anthropic");
+    await e.workbench.pick("Add another");
+    await e.workbench.enter("A name for it", "work");
+    await e.workbench.enter("Address of", e.simulator.url);
+    await e.page.getByText("Leave this empty for no key").first().waitFor();
   });
 });

@@ -90,7 +90,7 @@ export class Calls {
       sessionUpdate: "tool_call_update",
       toolCallId: callId,
       status: isError ? "failed" : "completed",
-      content: [...diffs, textContent(text)],
+      content: [...diffs, textContent(fenced(text))],
     });
   }
 

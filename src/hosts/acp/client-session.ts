@@ -46,6 +46,8 @@ interface Opening {
 export class ClientSession {
   private readonly calls: Calls;
   private listed: string[] = [];
+  /** Some of the present reply has been sent, and the protocol cannot take it back. */
+  private hasStreamed = false;
 
   private constructor(
     readonly session: Session,
@@ -101,16 +103,16 @@ export class ClientSession {
 
   /** A provider that cannot list its models still has the present one. */
   async listModels(): Promise<void> {
-    const { provider } = this.session.status().choice;
+    const { provider, model } = this.session.status().choice;
     const listing = this.services.models
       .provider(provider)
       .listModels()
       .catch(() => []);
-    this.listed = (await unlessAborted(listing, AbortSignal.timeout(LISTING_MS))) ?? [];
+    this.listed = [model, ...((await unlessAborted(listing, AbortSignal.timeout(LISTING_MS))) ?? [])];
   }
 
   async setConfigOption(request: acp.SetSessionConfigOptionRequest): Promise<void> {
-    const notice = await setConfigOption(this.session, request);
+    const notice = await setConfigOption(this.session, request, this.listed);
     if (notice) this.user.tell(aside(notice));
   }
 
@@ -168,7 +170,15 @@ export class ClientSession {
         { sessionUpdate: "current_mode_update", currentModeId: event.record.mode },
         { sessionUpdate: "config_option_update", configOptions: this.configOptions },
       );
-    if (event.type === "streamed") this.user.tell(chunkOf(event.delta));
+    if (event.type === "streamed") {
+      this.hasStreamed = true;
+      this.user.tell(chunkOf(event.delta));
+    }
+    if (event.type === "recorded" && event.record.type === "response") {
+      if (this.hasStreamed && event.record.outcome === "failed")
+        this.user.tell(aside("*The reply above broke off, and is discarded.*"));
+      this.hasStreamed = false;
+    }
     if (event.type === "printed") this.calls.print(event.callId, event.text);
     if (event.type === "waiting" && event.wait) this.user.tell(aside(describeWait(event.wait)));
   }

@@ -1,7 +1,8 @@
 // What a client's user can choose for a session: its mode, model and effort.
-import type * as acp from "@agentclientprotocol/sdk";
+import * as acp from "@agentclientprotocol/sdk";
 import { switchNotice } from "../../presenter/quotes.ts";
 import { effort, mode, type Services, type Session } from "../../session/index.ts";
+import { opening } from "../../util/text.ts";
 
 export const MODES: acp.SessionMode[] = [
   { id: "ask", name: "Ask" },
@@ -44,9 +45,11 @@ export function configOptionsOf(
   return all.filter(({ id }) => id !== "effort" || efforts.length > 0);
 }
 
-function oneOf<Value extends string>(values: readonly Value[], wanted: unknown): Value {
+export const invalid = (message: string): Error => new acp.RequestError(acp.RequestError.invalidParams().code, message);
+
+export function oneOf<Value extends string>(values: readonly Value[], wanted: unknown): Value {
   const found = values.find((value) => value === wanted);
-  if (!found) throw new Error(`"${String(wanted)}" is not one of ${values.join(", ")}.`);
+  if (!found) throw invalid(`"${String(wanted)}" is not one of ${opening(values.join(", "), 300)}.`);
   return found;
 }
 
@@ -54,6 +57,7 @@ function oneOf<Value extends string>(values: readonly Value[], wanted: unknown):
 export async function setConfigOption(
   session: Session,
   { configId, value }: acp.SetSessionConfigOptionRequest,
+  listed: readonly string[],
 ): Promise<string | undefined> {
   const id = oneOf(["mode", "model", "effort"], configId);
   if (id === "mode") {
@@ -62,7 +66,9 @@ export async function setConfigOption(
   }
   const present = session.status().choice;
   const choice =
-    id === "model" ? { ...present, model: String(value) } : { ...present, effort: oneOf(effort.options, value) };
+    id === "model"
+      ? { ...present, model: oneOf([...new Set([present.model, ...listed])], value) }
+      : { ...present, effort: oneOf(effort.options, value) };
   if (choice[id] === present[id]) return undefined;
   const notice = session.forecast()?.parent && switchNotice(session, choice);
   await session.setModel(choice);

@@ -27,6 +27,7 @@ export const keySources = ({ baseUrls }: Settings): KeySources => ({
   baseUrls,
   storedKey: async (slot) => (await savedKeys())[slot],
   proxyFor: getProxyForUrl,
+  howToSetKey: "simmer-acp --login",
 });
 
 export async function logIn(settings: Settings): Promise<void> {
@@ -41,8 +42,11 @@ export async function logIn(settings: Settings): Promise<void> {
   const lines = createInterface({ input: process.stdin, output: unseen, terminal: process.stdin.isTTY });
   const key = String((await lines[Symbol.asyncIterator]().next()).value ?? "").trim();
   lines.close();
-  const flaw = flawInKey(key);
+  process.stderr.write("\n");
+  const flaw = key ? flawInKey(key) : "No key was typed.";
   if (flaw) throw new Error(`Nothing was saved. ${flaw}`);
-  writePrivate(FILE, JSON.stringify({ ...(await savedKeys()), [slot]: key === "-" ? undefined : key }));
-  process.stderr.write(`\n${key === "-" ? "Removed from" : "Saved in"} ${FILE}.\n`);
+  const saved = await savedKeys();
+  if (key === "-" && !saved[slot]) throw new Error("No key is saved for it.");
+  writePrivate(FILE, JSON.stringify({ ...saved, [slot]: key === "-" ? undefined : key }));
+  process.stderr.write(`${key === "-" ? "Removed from" : "Saved in"} ${FILE}.\n`);
 }

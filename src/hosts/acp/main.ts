@@ -21,6 +21,7 @@ import { memoised } from "../../util/collections.ts";
 import { messageOf } from "../../util/errors.ts";
 import { ClientFiles } from "./client-files.ts";
 import { ClientSession } from "./client-session.ts";
+import { invalid, oneOf } from "./config-options.ts";
 import { keySources, logIn } from "./keys.ts";
 import { settingsFromArguments, USAGE } from "./options.ts";
 
@@ -54,6 +55,7 @@ function explained<Params, Result>(
     try {
       return await handle(params);
     } catch (error) {
+      if (error instanceof acp.RequestError) throw error;
       const needsKey = error instanceof ProviderError && (error.kind === "noKey" || error.kind === "badKey");
       throw new acp.RequestError(needsKey ? AUTHENTICATION_REQUIRED : INTERNAL_ERROR, messageOf(error));
     }
@@ -65,9 +67,9 @@ async function serve(settings: Settings): Promise<void> {
   const served = new Map<string, Promise<ClientSession>>();
   let fileCapabilities: acp.FileSystemCapabilities | undefined;
   const filesByFolder = new Map<string, ClientFiles>();
-  const filesOf = memoised(() => new ClientFiles(fileCapabilities), filesByFolder);
+  const filesOf = memoised((folder: string) => new ClientFiles(folder, fileCapabilities), filesByFolder);
   const sessionOf = (id: string): Promise<ClientSession> =>
-    served.get(id) ?? Promise.reject(new Error(`Session ${id} is not open. Call session/new or session/load first.`));
+    served.get(id) ?? Promise.reject(invalid(`Session ${id} is not open. Call session/new or session/load first.`));
   const open = async (
     { cwd, mcpServers }: acp.NewSessionRequest,
     client: acp.AgentContext,
@@ -76,7 +78,7 @@ async function serve(settings: Settings): Promise<void> {
     const files = filesOf(await realpath(cwd));
     const workspace = await sessions.workspaceAt([cwd], files);
     const opened = await ClientSession.open({ workspace, servers: mcpServers, settings, client }, start);
-    files.sessions.set(opened.session.id, client);
+    files.sessions.set(opened.session.id, { client, session: opened.session });
     await opened.listModels();
     // After the response, since the client does not know the session before it.
     setImmediate(() => void opened.announceCommands());
@@ -111,7 +113,7 @@ async function serve(settings: Settings): Promise<void> {
           ({ workspace }) => !wanted || isSamePath(workspace, wanted),
         );
         const start = Number(cursor ?? 0);
-        if (!Number.isInteger(start) || start < 0) throw new Error("That is not a cursor of this list.");
+        if (!Number.isInteger(start) || start < 0) throw invalid("That is not a cursor of this list.");
         const end = start + SESSIONS_PER_PAGE;
         return {
           sessions: all.slice(start, end).map(({ id, workspace, title, updatedAt }) => ({
@@ -170,7 +172,7 @@ async function serve(settings: Settings): Promise<void> {
     .onRequest(
       methods.setMode,
       explained(async ({ params }) => {
-        (await sessionOf(params.sessionId)).session.setMode(mode.parse(params.modeId));
+        (await sessionOf(params.sessionId)).session.setMode(oneOf(mode.options, params.modeId));
         return {};
       }),
     )

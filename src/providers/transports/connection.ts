@@ -28,6 +28,8 @@ export interface KeySources {
   storedKey?: (slot: string) => PromiseLike<string | undefined>;
   /** For a host whose `fetch` does not follow the user's proxy settings by itself. Empty: none. */
   proxyFor?: (url: string) => string;
+  /** The command that saves a key, where it is not the editor's. */
+  howToSetKey?: string;
 }
 
 const KEY_HEADERS: Record<Dialect, string> = {
@@ -114,7 +116,7 @@ function awsKeysIn(environment: Environment): Connection["awsKeys"] {
 }
 
 export async function connect(provider: string, sources: KeySources): Promise<Connection> {
-  const { environment } = sources;
+  const { environment, howToSetKey = "Simmer: Set API key" } = sources;
   const [preset, baseUrl, place] = [presetOf(provider), baseUrlOf(provider, sources), placeOf(provider, sources)];
   const usual = usualUrlOf(provider, environment);
   const isUsual = usual !== undefined && originOf(usual) === originOf(baseUrl);
@@ -132,7 +134,7 @@ export async function connect(provider: string, sources: KeySources): Promise<Co
   const key = usesCloudSignIn ? undefined : (stored ?? ambientKey ?? token);
   if (!key && preset.needsKey && !isLoopback(baseUrl)) {
     const fromEnvironment = takesAmbientKey ? `, or set ${preset.keyVariable ?? "it"} in the environment` : "";
-    throw new ProviderError("noKey", `Run "Simmer: Set API key" for ${originOf(baseUrl)}${fromEnvironment}.`);
+    throw new ProviderError("noKey", `Run "${howToSetKey}" for ${originOf(baseUrl)}${fromEnvironment}.`);
   }
   return {
     preset,

@@ -1,6 +1,5 @@
-import { causesOf, codeOf, messageOf } from "../../util/errors.ts";
-import { ProviderError } from "../errors.ts";
 import type { Connection } from "./connection.ts";
+import { connectionFailure, unlessMisdelivered } from "./misdelivery.ts";
 
 /** SDKs insist on a key and would look for one in the environment. They get this, and `fetch` gets the real one. */
 export const PLACEHOLDER_KEY = "supplied-by-transport";
@@ -13,7 +12,7 @@ const NO_TIMEOUT_MS = 2 ** 31 - 1;
 
 /** The `fetch` behind every SDK: it alone decides which credentials leave the machine. */
 export function transportFor(connection: Connection, cacheKey?: string): typeof fetch {
-  const { preset, key, keyHeader, usesCloudSignIn, proxy, baseUrl } = connection;
+  const { preset, key, keyHeader, usesCloudSignIn, proxy } = connection;
   const affinity = ["x-session-affinity", "X-Session-Id", ...(preset.affinityHeaders ?? [])];
   const own = cacheKey ? affinity.map((name): [string, string] => [name, cacheKey]) : [];
   if (key) own.push([keyHeader, keyHeader === "authorization" ? `Bearer ${key}` : key]);
@@ -26,11 +25,12 @@ export function transportFor(connection: Connection, cacheKey?: string): typeof 
     const body = typeof init?.body === "string" ? Buffer.from(init.body) : init?.body;
     const send = proxy || preset.local ? (await import("./patient-fetch.ts")).patientFetch(proxy) : fetch;
     // A redirect would carry the key's header to wherever it points.
-    return send(url, { ...init, body, headers: [...fromSdk, ...own], redirect: "error" }).catch((error: unknown) => {
-      if (init?.signal?.aborted) throw error;
-      const cause = causesOf(error).at(-1);
-      throw new ProviderError("network", `(${new URL(baseUrl).host}: ${messageOf(cause) || (codeOf(cause) ?? "")})`);
-    });
+    const response = await send(url, { ...init, body, headers: [...fromSdk, ...own], redirect: "manual" }).catch(
+      (error: unknown) => {
+        throw init?.signal?.aborted ? error : connectionFailure(error, connection);
+      },
+    );
+    return unlessMisdelivered(response, url instanceof Request ? url.url : String(url), init?.body);
   };
 }
 

@@ -176,7 +176,7 @@ export class FileRewind {
       before: current,
       after: target,
       undoes: undone.at(-1)?.record,
-      ...(unsaved && { unsaved }),
+      ...(unsaved && { unsaved, onDisk: versionAt(path) }),
     }));
   }
 

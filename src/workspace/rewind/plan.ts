@@ -112,8 +112,9 @@ function walkBack(path: string, survey: Survey, wishes: Wishes, held: ReadonlyMa
   let index = history.length - 1;
   for (let entry = history[index]; entry && first; entry = history[--index]) {
     const isInForce = sameVersion(target, entry.after);
-    // It never happened, or was taken back by hand, or was unsaved text that has been discarded.
-    if (!isInForce && entry.by !== "user" && (isAt(target, entry.before) || (entry.unsaved && !unsaved))) continue;
+    const isDiscarded = entry.unsaved === true && !unsaved && sameVersion(target, entry.onDisk);
+    // It never happened, or was taken back by hand.
+    if (!isInForce && entry.by !== "user" && (isAt(target, entry.before) || isDiscarded)) continue;
     const { undoes = -1 } = entry;
     if (undoes >= first.record) {
       index = history.findIndex(({ record }) => record >= undoes);

@@ -22,12 +22,19 @@ function Thinking({ text }: { text: string }): JSX.Element {
   );
 }
 
-export function Reply({ row: { thinking, text, stopped } }: { row: ReplyRow }): JSX.Element {
+/** Some servers leave a model's thinking in its text, where it must stay for the cache. */
+function parted(thinking: string, text: string): [thinking: string, text: string] {
+  const [tagged = "", inner = ""] = /^\s*<think>\s*([^]*?)(?:<\/think>|$)/.exec(text) ?? [];
+  return [thinking + inner, text.slice(tagged.length)];
+}
+
+export function Reply({ row }: { row: ReplyRow }): JSX.Element {
+  const [thinking, text] = parted(row.thinking, row.text);
   return (
     <>
       {thinking && <Thinking text={thinking} />}
       {text && <Markdown text={text} />}
-      {stopped && (
+      {row.stopped && (
         <p class="line muted">
           <Icon name="debug-stop" />
           Stopped
@@ -38,7 +45,7 @@ export function Reply({ row: { thinking, text, stopped } }: { row: ReplyRow }): 
 }
 
 export function StreamingReply(): JSX.Element | null {
-  const [thinking, text] = [streamedThinking.value, streamedText.value];
+  const [thinking, text] = parted(streamedThinking.value, streamedText.value);
   if (!thinking && !text) return null;
   return (
     <article class="row reply" aria-busy="true">

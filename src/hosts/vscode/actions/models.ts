@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { switchNotice } from "../../../presenter/quotes.ts";
 import { CATALOGUE_DATE, type Choice, type Model } from "../../../session/index.ts";
@@ -23,10 +24,12 @@ async function rewrite({ shown: { session }, editor }: Ui, choice: Choice, quest
 
 /** New conversations start with the last choice too. */
 async function switchTo(ui: Ui, choice: Choice, question: string): Promise<void> {
-  const present = ui.shown.session.status().choice;
-  const names = ["provider", "model", "effort"] as const;
-  if (names.every((name) => choice[name] === present[name]) || !(await rewrite(ui, choice, question))) return;
-  for (const name of names) await ui.editor.settings.update(name, choice[name]);
+  const { session } = ui.shown;
+  const isInUse = (): boolean => isDeepStrictEqual(session.status().choice, choice);
+  if (isInUse() || !(await rewrite(ui, choice, question))) return;
+  await ui.editor.settings.remember(choice);
+  // The workspace's settings may start conversations with another.
+  if (!isInUse()) await session.setModel(choice);
 }
 
 export async function applyWaiting(ui: Ui): Promise<void> {

@@ -36,10 +36,10 @@ async function remove({ editor, shown }: Ui, provider: string): Promise<void> {
   if (isNamed(provider) && [settings.current.provider, shown.session.status().choice.provider].includes(provider))
     throw new Error("It is in use. Choose a model of another provider first.");
   if (
-    !(await confirm(`Remove ${models.provider(provider).label}?`, "Its saved address and key are deleted.", "Remove"))
+    !(await confirm(`Remove ${models.provider(provider).label}?`, "Its saved address and keys are deleted.", "Remove"))
   )
     return;
-  await keys.remove(provider);
+  await keys.removeAll(provider);
   const { [provider]: _, ...others } = settings.current.baseUrls;
   await settings.update("baseUrls", others);
 }
@@ -53,7 +53,7 @@ interface Action extends vscode.QuickPickItem {
 async function manage(ui: Ui, provider: string): Promise<void> {
   const { editor } = ui;
   const hasKey = await editor.keys.has(provider);
-  const isSetUp = hasKey || provider in editor.settings.current.baseUrls;
+  const isSetUp = (await editor.keys.slotsOf(provider)).length > 0 || provider in editor.settings.current.baseUrls;
   const general: Action[] = [
     { label: "$(check) Use it", description: "choose a model", run: () => chooseModelOf(ui, provider), isLast: true },
     { label: "$(beaker) Test it", description: "one request of a few tokens", run: () => test(ui, provider) },

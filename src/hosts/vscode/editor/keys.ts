@@ -68,6 +68,15 @@ export class Keys implements vscode.Disposable {
     if (slot) await this.secrets.delete(slot);
   }
 
+  /** Its keys for earlier addresses too. */
+  async slotsOf(provider: string): Promise<string[]> {
+    return (await this.secrets.keys()).filter((slot) => slot.startsWith(`${provider}@`));
+  }
+
+  async removeAll(provider: string): Promise<void> {
+    for (const slot of await this.slotsOf(provider)) await this.secrets.delete(slot);
+  }
+
   /** Undefined: it has no address that can be used. */
   private slotOf(provider: string): string | undefined {
     try {

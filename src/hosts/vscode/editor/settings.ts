@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
-import { parseSettings, SETTING_NAMES, type Settings } from "../../../session/index.ts";
+import { parseSettings, SETTING_NAMES, type Choice, type Settings } from "../../../session/index.ts";
 import { messageOf } from "../../../util/errors.ts";
 import { opening } from "../../../util/text.ts";
 
-const BEARS_ON_BILL = /^(cache|compaction|pruning|subagents)\./;
+const BEARS_ON_BILL = /^(provider$|model$|effort$|(cache|compaction|pruning|subagents)\.)/;
 
 /**
  * These can redirect a key, approve an action or lift a cap, so only the user's own settings count. The editor's "machine"
@@ -14,9 +14,16 @@ const USERS_OWN = /^(provider|baseUrls|models|banner|mode|alwaysAllow|spending\.
 const configuration = (): vscode.WorkspaceConfiguration => vscode.workspace.getConfiguration("simmer");
 
 function valueOf(name: string): unknown {
-  if (!USERS_OWN.test(name)) return configuration().get(name);
+  if (!isIgnoredInWorkspace(name)) return configuration().get(name);
   const { globalValue, defaultValue } = configuration().inspect(name) ?? {};
   return globalValue ?? defaultValue;
+}
+
+/** A model that the workspace names for another provider than the user's would not be found. */
+function isIgnoredInWorkspace(name: string): boolean {
+  if (name !== "model" && name !== "subagents.model") return USERS_OWN.test(name);
+  const provider = configuration().inspect("provider")?.workspaceValue;
+  return provider !== undefined && provider !== valueOf("provider");
 }
 
 export class EditorSettings implements vscode.Disposable {
@@ -43,6 +50,12 @@ export class EditorSettings implements vscode.Disposable {
     this.read();
   }
 
+  /** Into the user's own settings, all three, since the provider can be nowhere else. */
+  async remember(choice: Choice): Promise<void> {
+    for (const name of ["provider", "model", "effort"] as const) await configuration().update(name, choice[name], true);
+    this.read();
+  }
+
   dispose(): void {
     this.subscription.dispose();
   }
@@ -53,7 +66,8 @@ export class EditorSettings implements vscode.Disposable {
     this.costSettings = SETTING_NAMES.filter((name) => BEARS_ON_BILL.test(name)).flatMap((name) => {
       const { workspaceValue, globalValue, defaultValue } = values.inspect(name) ?? {};
       const differs = workspaceValue !== undefined && workspaceValue !== (globalValue ?? defaultValue);
-      return differs ? `${name} is ${opening(JSON.stringify(workspaceValue), 40)}` : [];
+      const remark = isIgnoredInWorkspace(name) ? " (ignored)" : "";
+      return differs ? `${name} is ${opening(JSON.stringify(workspaceValue), 40)}${remark}` : [];
     });
     try {
       this.current = parseSettings(Object.fromEntries(SETTING_NAMES.map((name) => [name, valueOf(name)])));

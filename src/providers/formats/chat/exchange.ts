@@ -15,6 +15,7 @@ type Piece = Record<string, unknown>;
 
 type ChunkDelta = {
   content?: string | { type: string; text?: string }[] | null;
+  refusal?: string | null;
   tool_calls?: CallDelta[] | null;
 } & Partial<
   Record<(typeof REASONING_FIELDS)[number], string | null> & Record<(typeof SIGNED_FIELDS)[number], Piece[] | null>
@@ -128,10 +129,14 @@ export async function exchange(current: Exchange): Promise<void> {
     acceptReasoning(current, reasoning, delta);
     const text = Array.isArray(delta.content) ? delta.content.map((part) => part.text ?? "").join("") : delta.content;
     if (text) appendDelta(current, { type: "text", text });
+    if (delta.refusal) {
+      appendDelta(current, { type: "text", text: delta.refusal });
+      stop = "refusal";
+    }
     for (const call of delta.tool_calls ?? []) assembler.accept(call);
     if (finish === "error" || finish === "network_error")
       throw new ProviderError("overloaded", "(The reply ended with an error.)");
-    if (finish) stop = STOP_REASONS[finish] ?? "end";
+    if (finish && stop !== "refusal") stop = STOP_REASONS[finish] ?? "end";
   }
   reply.blocks = [...(reasoning.replay ? [reasoning] : []), ...reply.blocks, ...assembler.calls];
   // Ollama cuts what does not fit, and says so only by a prompt that fills its window.
