@@ -11,6 +11,7 @@ export type ErrorKind =
   | "badAddress"
   | "notRunning"
   | "proxy"
+  | "blocked"
   | "noStream"
   | "garbled"
   | "forbidden"
@@ -32,7 +33,8 @@ const KINDS: Record<ErrorKind, [advice: string, remedy?: Remedy]> = {
   badAddress: ["The provider's address cannot be used.", "providers"],
   notRunning: ["Nothing is listening at the provider's address. Start the server, then continue.", "providers"],
   proxy: ["The proxy did not pass the request on. Check its address and your sign-in there, then continue."],
-  noStream: ["The provider's address answered, but not with a model's stream.", "providers"],
+  blocked: ["A proxy or a gateway turned the request away.", "providers"],
+  noStream: ["The provider's address did not answer as a model's server does.", "providers"],
   garbled: ["The provider's reply was garbled."],
   forbidden: ["This account may not use that model, or not from here.", "chooseModel"],
   billing: ["The account is out of credit or over its spending limit. Top it up or raise the limit, then continue."],
@@ -44,7 +46,7 @@ const KINDS: Record<ErrorKind, [advice: string, remedy?: Remedy]> = {
   overloaded: ["The provider is overloaded."],
   network: ["The connection to the provider failed. Check your network and its address, then continue.", "providers"],
   silence: ["The provider stopped answering."],
-  overflow: ["The conversation is too long for this model.", "compact"],
+  overflow: ["The conversation is too long for this model or its gateway.", "compact"],
   staleReasoning: ["The provider refused the model's earlier thinking."],
   alternation: ["The model's chat template refused the order of messages."],
   rejected: ["The provider rejected the request."],
@@ -139,7 +141,7 @@ const PATTERNS: [RegExp, ErrorKind][] = [
   ],
   [/roles must alternate/i, "alternation"],
   [/bound to a different conversation|invalid.{1,4}signature/i, "staleReasoning"],
-  [/API.key.(not.valid|invalid)/i, "badKey"],
+  [/API.key.(not.valid|invalid)|API key is valid|token has expired/i, "badKey"],
 ];
 
 const text = z.string().optional().catch(undefined);
@@ -174,15 +176,19 @@ function bodiesIn(value: unknown): ErrorBody[] {
   return [...bodiesIn(body.error ?? body.metadata?.raw ?? jsonIn(body.message ?? "")), body];
 }
 
+const isPage = (message: string): boolean => /<(!doctype|html)/i.test(message);
+
 /** Of a gateway's HTML page, only the title says anything. */
 export const withoutPage = (message: string): string =>
-  /<(!doctype|html)/i.test(message) ? (/<title>([^<]*)/i.exec(message)?.[1] ?? "It sent a web page.") : message;
+  isPage(message) ? (/<title>([^<]*)/i.exec(message)?.[1] ?? "It sent a web page.") : message;
 
 function kindOf(status: number | undefined, codes: readonly string[], message: string): ErrorKind {
   const byStatus = STATUSES[status ?? 0];
   const byPattern = PATTERNS.find(([pattern]) => pattern.test(message))?.[1];
   const byCode = codes.flatMap((code) => (Object.hasOwn(CODES, code) ? (CODES[code] ?? []) : []))[0];
   if (byCode === "billing" || byPattern === "billing") return "billing";
+  if (byStatus === "forbidden" && isPage(message)) return "blocked";
+  if (byStatus === "forbidden" && byPattern === "badKey") return "badKey";
   // Local servers give a template's complaint as a server error.
   if (byCode && byCode !== "overloaded") return byCode;
   return byStatus ?? byPattern ?? byCode ?? ((status ?? 0) >= 500 ? "overloaded" : "rejected");
@@ -202,7 +208,7 @@ export function toProviderError(error: unknown, { key, usesCloudSignIn, limitsRa
   const known = causes.find((cause) => cause instanceof ProviderError);
   if (known) return known;
   const detailOf = (message: string): string =>
-    `(${opening(withoutPage(key ? message.replaceAll(key, "[key]") : message), 500)})`;
+    `(${opening(withoutPage(key ? message.replaceAll(key, "[key]") : message).replace(/^(\d{3} )\1/, "$1"), 500)})`;
   const { status, headers, error: body } = (error ?? {}) as { status?: number; headers?: Headers; error?: unknown };
   if (status === undefined && body === undefined) {
     const root = messageOf(causes.at(-1));

@@ -88,8 +88,8 @@ function report(model: Model, probes: readonly Probe[], isRecalled: boolean, spe
   return [
     `# Cache check: ${`${model.provider}, ${model.id}`.replace(/[^\w./:@, -]/g, "")}`,
     verdictOn(model, probes, isRecalled),
-    ["| Request | Hit rate | Prompt | Read | Written |", "| --- | --: | --: | --: | --: |", ...rows].join("\n"),
-    `The model ${isRecalled ? "recalled" : "did not recall"} a word from the start of the prompt. Cost: ${formatUsd(model.prices && spentUsd)}.\n`,
+    ["| Request | Hit rate | Prompt tokens | Read | Written |", "| --- | --: | --: | --: | --: |", ...rows].join("\n"),
+    `The model ${isRecalled ? "recalled" : "did not recall"} a word from the start of the prompt.${isRecalled ? "" : " Small models often fail that, so it counts only where the server gives no token counts."} Cost: ${formatUsd(model.prices && spentUsd)}.\n`,
   ].join("\n\n");
 }
 

@@ -67,3 +67,4 @@ export { NameIndex } from "../workspace/name-index.ts";
 export { isSamePath, isWithin, Paths } from "../workspace/paths.ts";
 export { BOM, decodeText, isText, normalised, parseJsonc, withoutBom } from "../workspace/text-files.ts";
 export type { OpenDocuments, Workspace } from "../workspace/workspace.ts";
+export type { UnsavedText } from "../workspace/edit.ts";

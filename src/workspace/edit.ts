@@ -38,7 +38,9 @@ export async function editUnsaved(
   const before = Buffer.from(open.text);
   const after = revise(before);
   const version = (bytes: Buffer): Version => ({ type: "file", hash: journal.blobs.put(bytes) });
-  const changes = [{ path, before: version(before), after: version(after), unsaved: true, onDisk: versionAt(path) }];
+  // Some editors save what they are given, over what another program may have written.
+  const onDisk = versionAt(path, (bytes) => journal.blobs.put(bytes));
+  const changes = [{ path, before: version(before), after: version(after), unsaved: true, onDisk }];
   const record = journal.add({ by: "agent", callId, changes });
   await open.replace(String(after)).catch((error: unknown) => {
     journal.retract(record, changes, callId);

@@ -67,6 +67,32 @@ describe("a client of the protocol", () => {
     assert.equal(s.file("a.txt"), "beta\r\nadded\n");
   });
 
+  it("has an undo in its buffer taken for unsaved text, and keeps a command's change under a dirty buffer", async () => {
+    const { s, client } = await started({ fs: { readTextFile: true, writeTextFile: true } });
+    const path = join(s.root, "a.txt");
+    s.replies.push(editing("a.txt", "alpha", "beta"), reading("a.txt"));
+    await client.say("Edit");
+    client.buffers.set(path, "alpha\n");
+    s.replies.push(
+      editing("a.txt", "alpha", "gamma"),
+      running("echo added >> a.txt"),
+      editing("a.txt", "gamma", "delta"),
+    );
+    await client.say("Edit what was undone");
+    assert.deepEqual([s.file("a.txt"), client.buffers.get(path)], ["beta\r\nadded\n", "gamma\n"]);
+    assert.match(s.prompt, /may lack what a command wrote/);
+  });
+
+  it("loses no edit to a buffer that changes after its answer", async () => {
+    const { s, client } = await started({ fs: { readTextFile: true, writeTextFile: true } });
+    const [path, { buffers }] = [join(s.root, "a.txt"), client];
+    buffers.set(path, "one two");
+    buffers.set = (...entry) => setTimeout(() => Map.prototype.set.apply(buffers, entry), 300);
+    s.replies.push(editing("a.txt", "one", "ONE"), editing("a.txt", "two", "TWO"));
+    await client.say("Edit twice");
+    assert.equal(buffers.get(path), "ONE TWO");
+  });
+
   it("has a buffer without a file read, and no file edited that it fails to give", async () => {
     const { s, client } = await started({ fs: { readTextFile: true, writeTextFile: true } });
     client.buffers.set(join(s.root, "new.txt"), "never saved").set(join(s.root, "a.txt"), new Error("busy"));

@@ -7,7 +7,6 @@ import { text as readText } from "node:stream/consumers";
 import { png, prose } from "../../simulator/samples.ts";
 import { describeWait, noticeOf } from "../../src/presenter/notices.ts";
 import { describeModel } from "../../src/providers/catalogue.ts";
-import { ModelRegistry } from "../../src/providers/registry.ts";
 import { connect, flawInAddress } from "../../src/providers/transports/connection.ts";
 import { checkCache, checkPriceUsd } from "../../src/session/check-cache.ts";
 import { afterTest } from "../support/hooks.ts";
@@ -140,7 +139,7 @@ describe("a provider's error", () => {
         `a sign-in page from ${provider}`,
         provider,
         failing(200, "<!doctype html><title>Sign in</title>", { "content-type": "text/html" }),
-        /not with a model's stream\. It sent a web page\. \(Sign in\)/,
+        /as a model's server does\. It sent a web page\. \(Sign in\)/,
         1,
         "providers",
       ],
@@ -160,6 +159,43 @@ describe("a provider's error", () => {
         "providers",
       ],
     ]),
+    [
+      "an aborted reply",
+      "vllm",
+      failing(200, sse(saying("half"), { choices: [{ finish_reason: "abort" }] }), STREAM),
+      /ended with abort/,
+      6,
+    ],
+    [
+      "an error as a chunk",
+      "vllm",
+      failing(200, sse(saying("half"), { object: "error", message: "boom", code: 400 }, "[DONE]"), STREAM),
+      /rejected the request\. \(boom\)/,
+      1,
+    ],
+    [
+      "an error as a field",
+      "vllm",
+      failing(200, `${sse(saying("half"))}error: {"code":400,"message":"boom"}\n\n${sse("[DONE]")}`, STREAM),
+      /rejected the request\. \(boom\)/,
+      1,
+    ],
+    [
+      "AWS's expired key",
+      "bedrock",
+      failing(403, { message: "Bearer Token has expired" }),
+      /refused the API key/,
+      1,
+      "setKey",
+    ],
+    [
+      "a filter's page",
+      "openai",
+      failing(403, "<html><title>Blocked</title></html>"),
+      /A proxy or a gateway turned.*Blocked/,
+      1,
+      "providers",
+    ],
     ["garbled events", "vllm", failing(200, sse('{"choices":['), STREAM), /reply was garbled/, 6],
   ]) {
     it(`names ${name}, after ${tries} tries`, async () => {
@@ -310,6 +346,21 @@ describe("a compatible server's stream", () => {
   it("is taken under the type of JSON", async () => {
     const s = await behind("vllm", failing(200, sse(saying("Hi"), "[DONE]")));
     assert.equal(await s.say("Hello"), "end");
+  });
+
+  it("may give each piece of a call an id of its own", async () => {
+    const piece = (id, part) => ({ choices: [{ delta: { tool_calls: [{ index: 0, id, function: part }] } }] });
+    const events = sse(
+      piece("a", { name: "read", arguments: '{"path"' }),
+      piece("b", { arguments: ':"x"}' }),
+      "[DONE]",
+    );
+    const s = await behind(
+      "vllm",
+      (sent, response) => sent.number !== 1 || failing(200, events, STREAM)(sent, response),
+    );
+    await s.say("Hello");
+    assert.deepEqual(s.logged("assistant")[0].blocks, [{ type: "call", id: "a", name: "read", args: '{"path":"x"}' }]);
   });
 
   it("may be a refusal, which is shown and not asked for again", async () => {
@@ -525,6 +576,13 @@ describe("credentials", () => {
       };
     });
     assert.deepEqual(asked, ["gateway.invalid:80"]);
+  });
+
+  it("in an address are refused, and stay out of the log", async () => {
+    const s = await scene();
+    s.settings.baseUrls.anthropic = s.simulator.url.replace("//", "//bob:PASSW0RD@");
+    await assert.rejects(s.say("Hello"), /Take the name and password out/);
+    assert.doesNotMatch(JSON.stringify(s.conversation.records), /PASSW0RD/);
   });
 
   it("are asked for only at an address that can work", () => {

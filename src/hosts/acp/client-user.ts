@@ -114,9 +114,10 @@ export class ClientUser implements User {
     return text === undefined ? { allowed: false } : { allowed: true, text };
   }
 
-  /** With nothing certain to name, the command itself was the answer. */
+  /** With only doubtful files, which get questions of their own, the command itself was the answer. */
   private async chooseScope(offer: RewindOffer, title: string, signal: AbortSignal): Promise<string> {
-    if (offer.sure.length === 0 && !(offer.purpose === "undo" && offer.turns > 0)) return "allow";
+    if (offer.sure.length + offer.contested.length === 0 && !(offer.purpose === "undo" && offer.turns > 0))
+      return "allow";
     const options: Option[] = [
       ["allow", offer.purpose === "undo" ? "Undo" : "Rewind", "allow_once"],
       ["reject", "Cancel", "reject_once"],

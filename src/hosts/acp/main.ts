@@ -18,7 +18,7 @@ import {
   type Settings,
 } from "../../session/index.ts";
 import { memoised } from "../../util/collections.ts";
-import { messageOf } from "../../util/errors.ts";
+import { messageOf, unlessMissing } from "../../util/errors.ts";
 import { ClientFiles } from "./client-files.ts";
 import { ClientSession } from "./client-session.ts";
 import { invalid, oneOf } from "./config-options.ts";
@@ -75,7 +75,9 @@ async function serve(settings: Settings): Promise<void> {
     client: acp.AgentContext,
     start: (host: Host) => Promise<Session>,
   ): Promise<ClientSession> => {
-    const files = filesOf(await realpath(cwd));
+    const folder = await realpath(cwd).catch(unlessMissing);
+    if (!folder) throw invalid(`The folder ${cwd} does not exist.`);
+    const files = filesOf(folder);
     const workspace = await sessions.workspaceAt([cwd], files);
     const opened = await ClientSession.open({ workspace, servers: mcpServers, settings, client }, start);
     files.sessions.set(opened.session.id, { client, session: opened.session });

@@ -40,6 +40,9 @@ const KEY_HEADERS: Record<Dialect, string> = {
   vertex: "x-goog-api-key",
 };
 
+/** What Simmer adds to an address. */
+const ENDPOINT = /\/(chat\/completions|v1\/messages|responses)\/?$/;
+
 const CLOUD_HOSTS = { aws: /\.amazonaws\.com$/, google: /\.googleapis\.com$/ };
 
 /** The first of these variables that is not blank. */
@@ -68,7 +71,7 @@ export function flawInAddress(url: string): string | undefined {
   const { username, search, hash, pathname } = new URL(url);
   if (username || search || hash)
     return "Leave out a password, and anything from ? or # on. The key is asked for next.";
-  const endpoint = /\/(chat\/completions|v1\/messages|responses)\/?$/.exec(pathname)?.[0];
+  const endpoint = ENDPOINT.exec(pathname)?.[0];
   return endpoint && `Leave out ${endpoint}: Simmer adds it.`;
 }
 
@@ -77,6 +80,9 @@ export const flawInKey = (key: string): string | undefined =>
   /^[!-~]+$/.test(key) ? undefined : "A key has no spaces, and only plain ASCII characters.";
 
 function originOf(url: string): string {
+  // The address stays out of this message, which is logged.
+  if (/^([^/]*\/\/)?[^/]*@/.test(url))
+    throw new ProviderError("badAddress", "Take the name and password out of it, and set the key apart.");
   if (/^https?:\/\//i.test(url) && URL.canParse(url)) return new URL(url).origin;
   throw new ProviderError("badAddress", `"${url}" is not an http or https URL.`);
 }
@@ -85,7 +91,7 @@ export function baseUrlOf(provider: string, { environment, baseUrls }: KeySource
   const url = baseUrls[provider]?.trim() ?? (isNamed(provider) ? undefined : usualUrlOf(provider, environment));
   const orVariable = isNamed(provider) ? "" : (presetOf(provider).baseUrlVariable?.replace(/^/, " or ") ?? "");
   if (!url) throw new ProviderError("badAddress", `Give ${provider} one in simmer.baseUrls${orVariable}.`);
-  return url.replace(/\/+$/, "");
+  return url.replace(/\/+$/, "").replace(ENDPOINT, "");
 }
 
 /** The address says, or else the environment. */

@@ -34,7 +34,9 @@ export function providerItems(editor: Editor, present: string): Promise<Provider
       label: editor.models.provider(provider).label,
       description: [
         provider === EDITOR_PROVIDER ? "such as Copilot" : withoutIcons(addressOf(editor, provider) ?? ""),
-        (await editor.keys.has(provider)) && "key saved",
+        (await editor.keys.has(provider))
+          ? "key saved"
+          : (await editor.keys.isAmbient(provider)) && "key from the environment",
         provider === present && "in use",
       ]
         .filter(Boolean)

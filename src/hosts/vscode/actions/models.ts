@@ -2,8 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { switchNotice } from "../../../presenter/quotes.ts";
 import { CATALOGUE_DATE, type Choice, type Model } from "../../../session/index.ts";
+import { messageOf } from "../../../util/errors.ts";
 import { formatTokens } from "../../../util/format.ts";
-import { confirm, reporting, withoutIcons } from "../dialogs.ts";
+import { confirm, showError, withoutIcons } from "../dialogs.ts";
 import { askForKey, pickProvider } from "./connecting.ts";
 import type { Ui } from "./ui.ts";
 
@@ -46,11 +47,17 @@ async function modelItems(
   provider: string,
   present: string | undefined,
 ): Promise<(vscode.QuickPickItem & { model?: string })[]> {
-  const { defaultModel, listModels } = models.provider(provider);
-  const ids = new Set([present, defaultModel, ...((await reporting(listModels)) ?? [])]);
+  const { label, defaultModel, listModels } = models.provider(provider);
+  const listed = await listModels().catch((error: unknown) => {
+    showError(`${label} did not list its models. ${messageOf(error)}`);
+    return [];
+  });
+  const ids = new Set([present, defaultModel, ...listed]);
   const items = [...ids].flatMap((model) =>
     model ? [{ model, label: withoutIcons(model), description: describe(models.describe({ provider, model })) }] : [],
   );
+  // Enter takes the first row.
+  if (items.length === 0) return [OTHER_MODEL, OTHER_PROVIDER];
   return [OTHER_PROVIDER, { label: "", kind: vscode.QuickPickItemKind.Separator }, ...items, OTHER_MODEL];
 }
 
@@ -60,10 +67,10 @@ export async function chooseModelOf(ui: Ui, provider: string): Promise<void> {
   const items = modelItems(ui, provider, provider === present.provider ? present.model : undefined);
   const picked = await vscode.window.showQuickPick(items, {
     title: `Model from ${editor.models.provider(provider).label}`,
-    placeHolder: `Listed prices are those of ${CATALOGUE_DATE}`,
+    placeHolder: `Choose a model. Simmer's own prices are those of ${CATALOGUE_DATE}`,
   });
   if (picked === OTHER_PROVIDER) {
-    const other = await pickProvider(editor, provider);
+    const other = await pickProvider(editor, present.provider);
     if (other && (!(await editor.keys.check(other)) || (await askForKey(editor, other))))
       await chooseModelOf(ui, other);
     return;

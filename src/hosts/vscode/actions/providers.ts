@@ -103,7 +103,7 @@ export async function checkProviderCache({ shown, editor }: Ui): Promise<void> {
     : "This model's price is unknown.";
   if (
     !(await confirm(
-      `Check the cache of ${choice.model}?`,
+      `Check the cache of ${choice.model} on ${editor.models.provider(choice.provider).label}?`,
       `Simmer sends five short requests with filler text. ${price}`,
       "Check",
     ))

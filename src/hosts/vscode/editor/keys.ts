@@ -59,6 +59,11 @@ export class Keys implements vscode.Disposable {
     return slot !== undefined && (await this.secrets.get(slot)) !== undefined;
   }
 
+  async isAmbient(provider: string): Promise<boolean> {
+    const connection = await connect(provider, { ...this.sources, storedKey: undefined }).catch(() => undefined);
+    return connection?.key !== undefined;
+  }
+
   async store(provider: string, key: string): Promise<void> {
     await this.secrets.store(keySlot(provider, this.sources), key);
   }

@@ -17,7 +17,7 @@ function isWholeJson(text: string): boolean {
   }
 }
 
-/** Puts streamed tool calls together. Servers repeat, blank or leave out both indexes and ids. */
+/** Puts streamed tool calls together. Servers repeat, change, blank or leave out both indexes and ids. */
 export class CallAssembler {
   readonly calls: Call[] = [];
   private readonly byIndex = new Map<number, Call>();
@@ -34,7 +34,11 @@ export class CallAssembler {
 
   private continued({ index, id, function: part }: CallDelta): Call | undefined {
     const latest = typeof index === "number" ? this.byIndex.get(index) : this.calls.at(-1);
-    const call = id && latest?.id && latest.id !== id ? this.calls.find((known) => known.id === id) : latest;
+    const hasOtherId = id && latest?.id && latest.id !== id;
+    // A new id without a name begins no call.
+    const call = hasOtherId
+      ? (this.calls.find((known) => known.id === id) ?? (part?.name ? undefined : latest))
+      : latest;
     if (!call || !part?.name || !call.name) return call;
     const startsAnother = part.name !== call.name || (isWholeJson(call.args) && (!id || Boolean(part.arguments)));
     return startsAnother ? undefined : call;

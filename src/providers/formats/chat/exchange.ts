@@ -1,7 +1,7 @@
 import { Stream } from "openai/streaming";
 import { promptTokens, type Usage } from "../../../log/billing.ts";
 import type { Block, StopReason } from "../../../log/content.ts";
-import { ProviderError } from "../../errors.ts";
+import { ProviderError, reported } from "../../errors.ts";
 import { openAiClient } from "../../transports/openai-client.ts";
 import { appendDelta, fromGrossUsage, type Exchange } from "../wire.ts";
 import { CallAssembler, type CallDelta } from "./calls.ts";
@@ -40,12 +40,17 @@ interface ChunkUsage {
 /** The union of what compatible servers send, all of it optional. */
 interface Chunk {
   id?: string;
+  object?: string;
   choices?: { delta?: ChunkDelta | null; finish_reason?: string | null; usage?: ChunkUsage }[] | null;
   usage?: ChunkUsage | null;
   timings?: { cache_n?: number };
 }
 
 const STOP_REASONS: Record<string, StopReason> = { tool_calls: "tools", length: "length", content_filter: "refusal" };
+
+const BROKEN_OFF = new Set(["error", "network_error", "abort", "insufficient_system_resource"]);
+/** Enough of a stream's end to hold its last two events. */
+const TAIL_BYTES = 2048;
 
 /** With the user's own key, OpenRouter charges a fee and the vendor the rest. */
 const chargeOf = ({ cost, is_byok: isOwnKey, cost_details: details }: ChunkUsage): number | undefined =>
@@ -94,19 +99,22 @@ function acceptReasoning(current: Exchange, reasoning: Extract<Block, { type: "r
   }
 }
 
-/** Some servers give no finish reason. Their closing "[DONE]" tells a whole reply from a broken one, and the SDK hides it. */
-function chunksOf(response: Response): { stream: AsyncIterable<Chunk>; isDone: () => boolean } {
+/**
+ * The SDK hides two things at a stream's end: the "[DONE]" that alone tells a whole reply where a server gives no finish
+ * reason, and the "error:" field in which llama.cpp has reported a failure.
+ */
+function chunksOf(response: Response): { stream: AsyncIterable<Chunk>; ending: () => string } {
   let tail = "";
   const watch = new TransformStream<Uint8Array, Uint8Array>({
     transform(bytes, next): void {
-      tail = (tail + Buffer.from(bytes.subarray(-32)).toString()).slice(-32);
+      tail = (tail + Buffer.from(bytes.subarray(-TAIL_BYTES)).toString()).slice(-TAIL_BYTES);
       next.enqueue(bytes);
     },
   });
   const watched = new Response(response.body?.pipeThrough(watch), { headers: [...response.headers] });
   return {
     stream: Stream.fromSSEResponse<Chunk>(watched, new AbortController()),
-    isDone: () => tail.trimEnd().endsWith("[DONE]"),
+    ending: () => tail.trimEnd(),
   };
 }
 
@@ -115,12 +123,13 @@ export async function exchange(current: Exchange): Promise<void> {
   const body = encode(request, connection.preset);
   const client = openAiClient(connection, request.cacheKey);
   const response = await client.chat.completions.create(body, { signal }).asResponse();
-  const { stream, isDone } = chunksOf(response);
+  const { stream, ending } = chunksOf(response);
   const writesLong = request.marks.messages.get(request.messages.length - 1) === "long";
   const assembler = new CallAssembler();
   const reasoning: Block = { type: "reasoning", text: "" };
   let stop: StopReason | undefined;
   for await (const chunk of stream) {
+    if (chunk.object === "error") throw reported({ message: JSON.stringify(chunk) });
     current.onProgress();
     if (connection.preset.reportsCost && chunk.usage) reply.usd = chargeOf(chunk.usage) ?? reply.usd;
     reply.id ??= chunk.id;
@@ -134,13 +143,14 @@ export async function exchange(current: Exchange): Promise<void> {
       stop = "refusal";
     }
     for (const call of delta.tool_calls ?? []) assembler.accept(call);
-    if (finish === "error" || finish === "network_error")
-      throw new ProviderError("overloaded", "(The reply ended with an error.)");
+    if (finish && BROKEN_OFF.has(finish)) throw new ProviderError("overloaded", `(The reply ended with ${finish}.)`);
     if (finish && stop !== "refusal") stop = STOP_REASONS[finish] ?? "end";
   }
+  const failure = /\nerror:(.+)/.exec(`\n${ending()}`)?.[1];
+  if (failure) throw reported({ message: failure });
   reply.blocks = [...(reasoning.replay ? [reasoning] : []), ...reply.blocks, ...assembler.calls];
   // Ollama cuts what does not fit, and says so only by a prompt that fills its window.
   if (connection.preset.windowApi === "ollama" && reply.usage && promptTokens(reply.usage) >= request.model.window)
     throw new ProviderError("overflow", `(Ollama cut the prompt. ${connection.preset.windowAdvice ?? ""})`);
-  reply.stop = stop ?? (isDone() ? "end" : undefined);
+  reply.stop = stop ?? (ending().endsWith("[DONE]") ? "end" : undefined);
 }
