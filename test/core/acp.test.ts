@@ -172,10 +172,10 @@ describe("a client of the protocol", () => {
 
   it("gets nothing but the protocol on standard output, whatever a library prints", async () => {
     const s = await scene();
-    const chatter = "data:text/javascript,process.on('SIGUSR2', () => console.log('remark'))";
+    const chatter = "data:text/javascript,process.on('SIGWINCH', () => console.log('remark'))";
     const command = [BUILT_ENTRY[0], "--import", chatter, BUILT_ENTRY[1]];
     const { child } = await headless(s, { command });
-    child.kill("SIGUSR2");
+    child.kill("SIGWINCH");
     assert.equal(String(await once(child.stderr, "data")), "remark\n");
   });
 

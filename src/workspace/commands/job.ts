@@ -68,7 +68,12 @@ export class Job {
         this.exit = { text: signal ? `Ended by ${signal}.` : `Exit code ${code ?? 0}.`, failed: code !== 0 };
         setTimeout(resolve, LINGER_MS).unref();
       }),
-    ).then(() => (this.hasLingered = true));
+    ).then(async () => {
+      // On a busy machine, the last output of processes that have all ended may still be on its way.
+      if (!this.ending && (await this.processes.living()).length === 0)
+        await sleep(GRACE_MS, undefined, { ref: false });
+      this.hasLingered = true;
+    });
     child.on("close", () => void this.awaitLastProcess());
   }
 
