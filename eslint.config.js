@@ -79,7 +79,7 @@ export default defineConfig(
           paths: ["vscode"],
           patterns: [
             {
-              regex: "/src/(?!util/(collections|format|limits)|log/billing|cache/prices)",
+              regex: "/src/(?!util/(collections|drafts|format|limits)|log/billing|cache/prices)",
               allowTypeImports: true,
               message: "A view renders state and sends intents. It takes types from the host, and no logic.",
             },

@@ -47,6 +47,7 @@ const builds = await Promise.all([
       chat: "webview/chat/main.tsx",
       cache: "webview/cache/main.tsx",
       spending: "webview/spending/main.tsx",
+      compare: "webview/compare/main.tsx",
     },
     outdir: "dist/webview",
     target: "es2023",

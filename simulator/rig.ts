@@ -11,6 +11,7 @@ import type { SessionEvent } from "../src/session/events.ts";
 import type { Host, Services, User } from "../src/session/host.ts";
 import type { Submission } from "../src/session/input.ts";
 import type { RewindChoice, RewindOffer } from "../src/session/rewind.ts";
+import type { Seat } from "../src/session/seat.ts";
 import { Session } from "../src/session/session.ts";
 import { parseSettings, type Settings } from "../src/session/settings.ts";
 import type { TurnEnd } from "../src/session/turn.ts";
@@ -80,6 +81,12 @@ export class Rig {
       },
     };
     return { services: this.services, user };
+  }
+
+  /** For more sessions beside its own, through a registry. */
+  get seat(): Seat {
+    const { workspace: home, environment } = this.services;
+    return { home, environment, hostIn: (workspace) => ({ ...this.host, services: { ...this.services, workspace } }) };
   }
 
   async start(): Promise<this> {

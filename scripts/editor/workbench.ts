@@ -52,7 +52,11 @@ export class Workbench {
     await this.page.locator(".part.statusbar").focus();
     await this.page.keyboard.press("F1");
     await this.page.locator(".quick-input-box input").fill(`>${title}`);
-    await this.pick(title);
+    const rows = this.page.locator(".quick-input-list .monaco-list-row", { hasText: title });
+    await rows.first().waitFor();
+    // One command's title may begin another's.
+    const exact = rows.filter({ has: this.page.getByText(title, { exact: true }) });
+    await ((await exact.count()) > 0 ? exact : rows).first().click();
   }
 
   /** Answers the input box with this title. */
@@ -71,7 +75,10 @@ export class Workbench {
   }
 
   /** A webview is two nested frames, outside its container's own DOM. */
-  async view(name: "chat" | "cache" | "spending", place: "sidebar" | "tab" = "sidebar"): Promise<FrameLocator> {
+  async view(
+    name: "chat" | "cache" | "spending" | "compare",
+    place: "sidebar" | "tab" = "sidebar",
+  ): Promise<FrameLocator> {
     const purpose = place === "sidebar" ? '[src*="purpose=webviewView"]' : ':not([src*="purpose=webviewView"])';
     const deadline = Date.now() + PATIENCE_MS;
     while (Date.now() < deadline) {

@@ -53,7 +53,7 @@ export function sameVersion(one: Version | undefined, other: Version | undefined
 
 export type ChangeKind = "created" | "changed" | "deleted";
 
-export const kindOfChange = ({ before, after }: Pick<FileChange, "before" | "after">): ChangeKind =>
+export const kindOfChange = ({ before, after }: { before?: object; after?: object }): ChangeKind =>
   before ? (after ? "changed" : "deleted") : "created";
 
 /** Lists of changed files leave these out: the files in them say more. */

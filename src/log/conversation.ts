@@ -5,6 +5,7 @@ import { LogWriter, type LogContents } from "./log-file.ts";
 import type { Prompt } from "./message.ts";
 import type { PromptHead } from "./prompt-head.ts";
 import type { NewRecord, Envelope, LogRecord, RecordOf, Remedy } from "./records.ts";
+import { relocate } from "./relocation.ts";
 import { State } from "./state.ts";
 import { altersTimeline } from "./timeline.ts";
 
@@ -52,6 +53,7 @@ export class Conversation {
     this.inheritedThrough = header?.inheritedThrough ?? 0;
     this.nextId =
       [...this.records, ...this.skipped].reduce((last, one) => Math.max(last, one.id), this.inheritedThrough) + 1;
+    for (const record of this.records) if (record.type === "moved") relocate(this.records, record);
     this.state = new State(this.records);
     for (const record of this.records) this.tally(record);
     this.writer = lock && new LogWriter(path, contents.endsMidLine);
@@ -78,6 +80,7 @@ export class Conversation {
     this.writer.append(record);
     this.nextId++;
     this.records.push(record);
+    if (record.type === "moved") relocate(this.records, record);
     if (altersTimeline(record)) this.state = new State(this.records);
     else this.state.apply(record);
     this.tally(record);

@@ -15,6 +15,12 @@ const bill = { usage: usage.optional(), rates: rates.optional(), usd: z.number()
 const remedy = z.enum(["setKey", "chooseModel", "providers", "compact"]);
 export type Remedy = z.infer<typeof remedy>;
 
+/** A git worktree of Simmer's making, in `folder`. It is of the repository at `top`, where the workspace is `home`. */
+const worktreeSite = z.object({ folder: z.string(), top: z.string(), home: z.string() });
+export type WorktreeSite = z.infer<typeof worktreeSite>;
+
+const leftFiles = z.array(z.object({ name: z.string(), why: z.string() }));
+
 const logRecord = z.discriminatedUnion("type", [
   base.extend({
     type: z.literal("header"),
@@ -117,6 +123,14 @@ const logRecord = z.discriminatedUnion("type", [
   }),
   /** An optional field that the endpoint has rejected. */
   base.extend({ type: z.literal("dropped"), provider: z.string(), field: z.string() }),
+  /** A subagent has started or ended. `name` is that of its log. */
+  base.extend({
+    type: z.literal("subagent"),
+    callId: z.string(),
+    name: z.string().regex(/^[\w-]+$/),
+    number: z.int(),
+    state: z.enum(["running", "done", "failed", "cancelled"]),
+  }),
   base.extend({ type: z.literal("delegated"), subagent: z.string(), model: z.string(), ...bill }),
 
   base.extend({
@@ -191,8 +205,26 @@ const logRecord = z.discriminatedUnion("type", [
     message: z.string().optional(),
     restored: z.array(z.string()),
     deleted: z.array(z.string()),
-    left: z.array(z.object({ name: z.string(), why: z.string() })),
+    left: leftFiles,
   }),
+
+  /** From here on it works in this worktree, or with none, in the user's own folder. */
+  base.extend({
+    type: z.literal("moved"),
+    essential: z.literal(true),
+    worktree: worktreeSite.optional(),
+    /** Its files came along, so the paths of earlier records lead to them. */
+    files: z.object({ from: z.string(), to: z.string() }).optional(),
+  }),
+  /** What Apply did in the user's folder. `marked` are the files that got conflict markers. */
+  base.extend({
+    type: z.literal("applied"),
+    changes: z.array(fileChange),
+    marked: z.array(z.string()),
+    left: leftFiles,
+  }),
+  /** Branches that each try the task in their own way. They and their parent all have this record. */
+  base.extend({ type: z.literal("tried"), ways: z.array(z.object({ id: z.string(), instruction: z.string() })) }),
 
   base.extend({ type: z.literal("pin"), message: id, pinned: z.boolean() }),
   base.extend({ type: z.literal("mode"), mode }),

@@ -4,7 +4,7 @@ import { addUp, type FileChange } from "./changes.ts";
 import { callsIn, type Mode, type Seen, type Todo } from "./content.ts";
 import { Projection } from "./projection.ts";
 import type { PromptHead } from "./prompt-head.ts";
-import type { LogRecord, RecordOf } from "./records.ts";
+import type { LogRecord, RecordOf, WorktreeSite } from "./records.ts";
 import { liveRecords } from "./timeline.ts";
 
 /** What the user has chosen for this conversation. */
@@ -15,6 +15,7 @@ export class Choices {
   mode: Mode | undefined;
   /** Null: the user lifted the cap. Undefined: the setting applies. */
   capUsd: number | null | undefined;
+  worktree: WorktreeSite | undefined;
   readonly pinned = new Set<number>();
 
   apply(record: LogRecord): void {
@@ -22,6 +23,7 @@ export class Choices {
     if (record.type === "title") this.title = record.title;
     if (record.type === "mode") this.mode = record.mode;
     if (record.type === "cap") this.capUsd = record.usd;
+    if (record.type === "moved") this.worktree = record.worktree;
     if (record.type === "pin") this.pinned[record.pinned ? "add" : "delete"](record.message);
   }
 }

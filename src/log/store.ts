@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, statSync } from "node:fs";
+import { constants, existsSync, mkdirSync, statSync } from "node:fs";
 import { cp, readdir, readFile, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { writeFileSync } from "atomically";
@@ -15,9 +15,11 @@ import { FORMAT, type LogRecord, type RecordType } from "./records.ts";
 
 const LOG = "log.jsonl";
 const BLOBS = "blobs";
+const SUBAGENTS = "subagents";
 /** A copy of the log's last title, so that listing reads no log. */
 const TITLE = "title.txt";
 const MAX_OPEN_FILES = 16;
+const CLONING = { recursive: true, mode: constants.COPYFILE_FICLONE };
 
 export interface Listing {
   id: string;
@@ -39,12 +41,18 @@ function headerFor(cacheKey: string, source: Conversation | undefined): LogRecor
 
 const withoutHeader = ({ records }: Conversation): LogRecord[] => records.filter(({ type }) => type !== "header");
 
+const subagentPath = ({ path }: Conversation, name: string): string => join(dirname(path), SUBAGENTS, `${name}.jsonl`);
+
+/** Without those that it shares with its parent. */
+export const readSubagentLog = async (parent: Conversation, name: string): Promise<LogRecord[]> =>
+  (await readLog(subagentPath(parent, name), false).catch(unlessMissing))?.records ?? [];
+
 /**
  * A subagent's log lies in its parent's folder, and shares its blobs and its lock. A forked one shares its cache and
  * its records too, and stores only its own.
  */
 export function openSubagentLog(parent: Conversation, name: string, forked: boolean): Conversation {
-  const path = join(dirname(parent.path), "subagents", `${name}.jsonl`);
+  const path = subagentPath(parent, name);
   const header = forked ? headerFor(parent.cacheKey, parent) : headerFor(`${parent.cacheKey}-${name}`, undefined);
   writePrivate(path, serialise(header));
   const records = [header, ...(forked ? withoutHeader(parent) : [])];
@@ -103,7 +111,8 @@ export class Store {
     const id = randomUUID();
     const inherited = [...withoutHeader(source), ...source.skipped].sort((one, other) => one.id - other.id);
     writePrivate(this.pathOf(id, LOG), [headerFor(source.cacheKey, source), ...inherited].map(serialise).join(""));
-    await cp(source.blobs.folder, this.pathOf(id, BLOBS), { recursive: true }).catch(unlessMissing);
+    for (const name of [BLOBS, SUBAGENTS])
+      await cp(this.pathOf(source.id, name), this.pathOf(id, name), CLONING).catch(unlessMissing);
     return this.open(id);
   }
 
@@ -173,7 +182,8 @@ export class Store {
     return { id, title, updatedAt: (await stat(join(this.folder, id, LOG))).mtimeMs };
   }
 
-  private pathOf(id: string, name = ""): string {
+  /** In a conversation's folder. */
+  pathOf(id: string, name = ""): string {
     if (!Store.isId(id)) throw new Error(`"${id}" is not a conversation id.`);
     return join(this.folder, id, name);
   }

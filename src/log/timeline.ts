@@ -4,7 +4,17 @@ import { sameModel, type PromptHead } from "./prompt-head.ts";
 import type { LogRecord, RecordType } from "./records.ts";
 
 /** A rewind takes back what was said and done, not what the user chose. */
-const SURVIVES_REWIND = new Set<RecordType>(["setup", "dropped", "queued", "withdrawn", "pin", "mode", "cap", "title"]);
+const SURVIVES_REWIND = new Set<RecordType>([
+  "setup",
+  "dropped",
+  "queued",
+  "withdrawn",
+  "pin",
+  "mode",
+  "cap",
+  "title",
+  "moved",
+]);
 
 /** Ranges of ids, the end excluded. A rewind that lies inside one is itself undone. */
 export function rewoundRanges(records: readonly LogRecord[]): [from: number, to: number][] {
@@ -38,4 +48,4 @@ export function liveRecords(records: readonly LogRecord[]): LogRecord[] {
 }
 
 export const altersTimeline = (record: LogRecord): boolean =>
-  record.type === "rewind" || record.type === "undo" || (record.type === "setup" && record.cause === "model");
+  ["rewind", "undo", "moved"].includes(record.type) || (record.type === "setup" && record.cause === "model");

@@ -10,7 +10,7 @@ import { billsByRetention, COMPARED_RETENTIONS } from "../spending/replay.ts";
 import { sum } from "../util/collections.ts";
 import { formatUsd } from "../util/format.ts";
 import { headlineOf, type Headline } from "./headline.ts";
-import type { Presenter, WindowState } from "./presenter.ts";
+import type { Presenter } from "./presenter.ts";
 import { about, coldNoticeOf } from "./quotes.ts";
 
 export interface Meter {
@@ -23,6 +23,8 @@ export interface Meter {
 
 export interface CacheSummary {
   banner: string;
+  /** Of its conversation, where there are several. */
+  title: string | undefined;
   headline: Headline;
   advice: string | undefined;
   totals: Totals;
@@ -70,7 +72,7 @@ function otherRetentions({ ledger, session, services }: Presenter, spentUsd: num
   );
 }
 
-export function cacheSummaryOf(presenter: Presenter, { banner }: WindowState): CacheSummary {
+export function cacheSummaryOf(presenter: Presenter, banner: string, title?: string): CacheSummary {
   const { ledger, session, services } = presenter;
   const [conversation, forecast] = [session.log, session.forecast()];
   const headline = headlineOf(ledger, forecast);
@@ -80,6 +82,7 @@ export function cacheSummaryOf(presenter: Presenter, { banner }: WindowState): C
     : current;
   return {
     banner,
+    title,
     headline,
     advice: forecast && headline.requests > 0 ? adviceOf(presenter, forecast, headline) : undefined,
     totals: totalsOf(ledger.entries),

@@ -1,20 +1,18 @@
 // What the host tells the chat view. Types only: the webview imports this file.
 import type { ChangeKind } from "../log/changes.ts";
 import type { Mode, Todo } from "../log/content.ts";
+import type { Draft } from "../log/draft.ts";
 import type { RecordOf } from "../log/records.ts";
 import type { Activity } from "../session/session.ts";
 import type { Question } from "../tools/approval/rules.ts";
 import type { ToolKind } from "../tools/tool.ts";
 import type { LeftFile } from "../workspace/rewind/file-rewind.ts";
+import type { Glance } from "./glance.ts";
 import type { Notice } from "./notices.ts";
+import type { Patch } from "./patch.ts";
 import type { RewindCard } from "./rewind-card.ts";
 
-export interface Draft {
-  text: string;
-  attachments: { label: string; text: string }[];
-  /** Data URLs. */
-  images: string[];
-}
+export type { Draft };
 
 export interface ChangedFile {
   path: string;
@@ -42,6 +40,16 @@ export interface ReplyRow {
   stopped: boolean;
 }
 
+export interface SubagentView {
+  /** Of its log. */
+  name: string;
+  number: number;
+  state: RecordOf<"subagent">["state"] | "needsYou";
+  /** What its request is waiting for. */
+  wait: string | undefined;
+  usd: number | undefined;
+}
+
 export interface ToolRow {
   kind: "tool";
   toolKind: ToolKind;
@@ -52,6 +60,30 @@ export interface ToolRow {
   result: number | undefined;
   changes: ChangedFile[];
   images: string[];
+  subagent: SubagentView | undefined;
+}
+
+/** The first of some changed files, and how many there are. */
+export interface FileList {
+  files: ChangedFile[];
+  count: number;
+}
+
+/** What a turn changed: the records from `from` to before `to`. */
+export interface ChangesRow extends FileList {
+  kind: "changes";
+  from: number;
+  to: number;
+}
+
+export interface AppliedRow extends Notice, Pick<RecordOf<"applied">, "marked" | "left"> {
+  kind: "applied";
+  files: ChangedFile[];
+}
+
+export interface WaysRow {
+  kind: "ways";
+  instructions: string[];
 }
 
 export interface CompactionRow extends Pick<RecordOf<"summary">, "route" | "text"> {
@@ -83,7 +115,17 @@ export interface JobEndRow extends Notice {
   lastLines: string;
 }
 
-export type RowBody = JobEndRow | RewindReportRow | UserRow | ReplyRow | ToolRow | CompactionRow | NoticeRow;
+export type RowBody =
+  | ChangesRow
+  | AppliedRow
+  | WaysRow
+  | JobEndRow
+  | RewindReportRow
+  | UserRow
+  | ReplyRow
+  | ToolRow
+  | CompactionRow
+  | NoticeRow;
 
 /** `index` is its place in the whole transcript, and `record` the log record that it shows. */
 export type Row<Body extends RowBody = RowBody> = Body & { index: number; record: number; rewound: boolean };
@@ -104,8 +146,7 @@ export interface ApprovalView extends Omit<Question, "diff" | "callId" | "rules"
   id: string;
   /** The label of "always allow", where that is offered. */
   always: string | undefined;
-  /** The first lines of a unified diff. */
-  patch?: { lines: string[]; added: number; removed: number; cut: boolean };
+  patch?: Patch;
 }
 
 export interface RewindView extends RewindCard {
@@ -119,6 +160,14 @@ export interface Banner {
   text: string;
   level: "info" | "warning";
   action?: { label: string; command: string };
+}
+
+export interface WaysForm {
+  /** The message in whose place the ways go. */
+  before: number | undefined;
+  /** What the first way's instruction starts as. */
+  text: string;
+  isStarting: boolean;
 }
 
 export interface ChatStatus {
@@ -136,7 +185,10 @@ export interface ChatStatus {
   questions: QuestionView[];
   queue: { id: number; text: string }[];
   todos: readonly Todo[];
-  changes: { files: ChangedFile[]; count: number };
+  changes: FileList;
+  worktree: { name: string; isWay: boolean } | undefined;
+  /** While the user fills in "Try it several ways". The price is for two ways, and then for three. */
+  ways: (WaysForm & { prices: string[] }) | undefined;
   jobs: { id: number; command: string }[];
   undoableCheckpoint: number | undefined;
   undoableRewind: number | undefined;
@@ -154,11 +206,21 @@ export interface Suggestion {
 }
 
 export type ChatMessage =
-  | { type: "reset"; imageFolder: string; page: Page }
+  | {
+      type: "reset";
+      conversation: string;
+      isTab: boolean;
+      imageFolder: string;
+      page: Page;
+      status: ChatStatus;
+      draft: Draft;
+    }
+  | { type: "list"; conversations: Glance[] }
+  | { type: "subagentPage"; name: string; page: Page }
   | { type: "update"; changes: TranscriptChanges | undefined; status: ChatStatus | undefined }
   | { type: "page"; page: Page }
   | { type: "reveal"; page: Page; index: number }
-  | { type: "sent"; error: string | undefined }
-  | { type: "compose"; draft: Draft }
+  /** With an error, it is a message that could not be sent. */
+  | { type: "compose"; draft: Draft; error?: string }
   | { type: "suggestions"; query: string; items: Suggestion[] }
   | { type: "focus" };

@@ -6,10 +6,11 @@ import type { SessionStatus } from "../session/session.ts";
 import { counted, formatPercent, formatTokens, formatUsd } from "../util/format.ts";
 import { opening } from "../util/text.ts";
 import type { Banner, ChatStatus } from "./chat-protocol.ts";
+import { waysAround } from "./comparison.ts";
 import { headlineOf } from "./headline.ts";
 import { damageReport, describeWait } from "./notices.ts";
 import type { Presenter, WindowState } from "./presenter.ts";
-import { coldNoticeOf } from "./quotes.ts";
+import { coldNoticeOf, waysPrices } from "./quotes.ts";
 import { changedFile, LISTED_FILES } from "./rows.ts";
 
 const LINE_LENGTH = 200;
@@ -70,9 +71,13 @@ function usageOf(ledger: Ledger, forecast: Forecast, { capUsd, countedUsd }: Ses
 }
 
 /** All of the chat view but its rows. It grows with no conversation, only with a rewind's list of files. */
-export function chatStatusOf({ session, services, ledger, questions }: Presenter, window: WindowState): ChatStatus {
+export function chatStatusOf(
+  { session, services, ledger, questions, waysForm }: Presenter,
+  window: WindowState,
+): ChatStatus {
   const [{ log }, status, forecast, changes] = [session, session.status(), session.forecast(), session.changedFiles()];
   const { activity, choice, wait } = status;
+  const { worktree } = services.workspace;
   const nameOf = (path: string): string => services.workspace.paths.nameOf(path);
   return {
     banners: bannersOf(log, hasExpired(forecast?.warmth) ? { ...status, waiting: undefined } : status, window),
@@ -92,6 +97,8 @@ export function chatStatusOf({ session, services, ledger, questions }: Presenter
       files: changes.slice(-LISTED_FILES).map((change) => changedFile(change, nameOf)),
       count: changes.length,
     },
+    worktree: worktree && { name: worktree.name, isWay: waysAround(log) !== undefined },
+    ways: waysForm && { ...waysForm, prices: waysPrices(session, waysForm.before) },
     jobs: status.jobs.map(({ id, command }) => ({ id, command: opening(command, LINE_LENGTH) })),
     undoableCheckpoint: log.state.compactions.checkpoints.at(-1)?.id,
     undoableRewind: status.undoableRewind,

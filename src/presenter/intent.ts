@@ -1,16 +1,11 @@
 // What a view may ask of the host. Everything is checked on arrival: a page shows text that a model wrote.
 import * as z from "zod";
-import { attachment, blobHash, mode } from "../log/content.ts";
+import { blobHash, mode } from "../log/content.ts";
+import { draft } from "../log/draft.ts";
 import { retention } from "../log/prompt-head.ts";
 
 const id = z.int();
-
-/** Images are data URLs. */
-const draft = z.object({
-  text: z.string(),
-  attachments: z.array(attachment.pick({ label: true, text: true })),
-  images: z.array(z.string()),
-});
+const subagent = z.string().regex(/^[\w-]+$/);
 
 const answer = z.discriminatedUnion("allowed", [
   z.object({ allowed: z.literal(true), always: z.boolean().optional(), text: z.string().optional() }),
@@ -21,6 +16,18 @@ export const intent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ready") }),
   z.object({ type: z.literal("command"), name: z.string() }),
   z.object({ type: z.literal("send"), draft }),
+  z.object({ type: z.literal("draft"), change: draft.partial() }),
+  z.object({ type: z.literal("focused") }),
+  z.object({ type: z.literal("menu") }),
+  z.object({ type: z.literal("subagentPage"), name: subagent, count: id }),
+  z.object({ type: z.literal("reviewTurn"), from: id, to: id }),
+  z.object({ type: z.literal("revert"), path: z.string(), since: id }),
+  z.object({ type: z.literal("showConflict"), name: z.string() }),
+  z.object({ type: z.literal("openWaysForm"), before: id.optional() }),
+  z.object({ type: z.literal("closeWaysForm") }),
+  z.object({ type: z.literal("startWays"), instructions: z.array(z.string()), mode }),
+  z.object({ type: z.literal("compare"), record: id }),
+  z.object({ type: z.literal("keepWay") }),
   z.object({ type: z.literal("keepFullContext"), isKept: z.boolean() }),
   z.object({ type: z.literal("suggest"), trigger: z.enum(["@", "/"]), query: z.string() }),
   z.object({ type: z.literal("drop"), uris: z.array(z.string()) }),
@@ -47,7 +54,7 @@ export const intent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("useRetention"), retention }),
   z.object({ type: z.literal("readClaudeCode") }),
   z.object({ type: z.literal("chartClaudeCode"), row: id }),
-  z.object({ type: z.literal("openRecord"), record: id }),
+  z.object({ type: z.literal("openRecord"), record: id, subagent: subagent.optional() }),
   z.object({
     type: z.literal("showChange"),
     path: z.string(),
@@ -59,3 +66,6 @@ export const intent = z.discriminatedUnion("type", [
 ]);
 
 export type Intent = z.infer<typeof intent>;
+
+/** An intent names the conversation that it is about. Without one, it is about the one in focus. */
+export const addressed = z.object({ intent, conversation: z.string().optional() });

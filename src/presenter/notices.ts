@@ -21,9 +21,18 @@ function headNotice({ cause, setup: head }: RecordOf<"setup">): Notice | undefin
 function rewindReport({ isUndo, conversation, message, restored, deleted }: RecordOf<"rewound">): string {
   if (isUndo && conversation) return "Rewind undone.";
   if (conversation) return message ? `Rewound to before “${message}”.` : "Rewound.";
-  return restored.length + deleted.length > 0
-    ? "Rewound the files, and kept the conversation."
-    : "Nothing was rewound.";
+  const count = restored.length + deleted.length;
+  return count > 0 ? `Rewound the ${count > 1 ? "files" : "file"}, and kept the conversation.` : "Nothing was rewound.";
+}
+
+function appliedReport({ changes, marked, left }: RecordOf<"applied">): Notice {
+  if (changes.length + left.length === 0) return info("Your folder already has all that the worktree holds.");
+  const parts = [
+    `Applied ${counted(changes.length, "file")} to your folder.`,
+    marked.length > 0 && `Conflict markers are in ${counted(marked.length, "file")}.`,
+    left.length > 0 && `${counted(left.length, "file is", "files are")} not applied.`,
+  ];
+  return { level: marked.length + left.length > 0 ? "warning" : "info", text: parts.filter(Boolean).join(" ") };
 }
 
 export function noticeOf(record: LogRecord): Notice | undefined {
@@ -67,6 +76,14 @@ export function noticeOf(record: LogRecord): Notice | undefined {
         level: "warning",
         text: `The stored copy of ${counted(record.hashes.length, "image")} is missing or damaged, so the model gets a placeholder.`,
       };
+    case "moved":
+      return info(
+        record.worktree
+          ? "This conversation works in a worktree: a copy of your files, without ignored folders. Yours change only when you apply it."
+          : "This conversation now works in your own folder.",
+      );
+    case "applied":
+      return appliedReport(record);
     case "rewound":
       return { level: record.left.length > 0 ? "warning" : "info", text: rewindReport(record) };
     default:

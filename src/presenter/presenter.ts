@@ -3,8 +3,9 @@ import type { Services } from "../session/host.ts";
 import type { Submission } from "../session/input.ts";
 import type { Session } from "../session/session.ts";
 import { imageMime } from "../tools/images.ts";
-import type { Draft } from "./chat-protocol.ts";
+import type { Draft, Page, WaysForm } from "./chat-protocol.ts";
 import type { Questions } from "./questions.ts";
+import { asSubagentRow } from "./rows.ts";
 import { Transcript } from "./transcript.ts";
 
 /** What only the host knows, and the views show. */
@@ -24,19 +25,31 @@ export interface WindowState {
 export class Presenter {
   readonly ledger: Ledger;
   readonly transcript: Transcript;
+  readonly services: Services;
+  /** Set while "Try it several ways" is open. */
+  waysForm: WaysForm | undefined;
 
   constructor(
     readonly session: Session,
-    readonly services: Services,
     readonly questions: Questions,
   ) {
-    const { log } = session;
+    const { log, services } = session;
+    this.services = services;
     this.ledger = new Ledger(log.records, log.inheritedThrough);
     this.transcript = new Transcript(log, services);
     session.on((event) => {
       if (event.type === "recorded") this.ledger.apply(event.record);
       this.transcript.show(event);
     });
+  }
+
+  /** A subagent's last rows. */
+  async subagentPage(name: string, count: number): Promise<Page> {
+    const { session, services, transcript } = this;
+    const own =
+      transcript.ofRunningSubagent(name) ?? Transcript.ofSubagent(await session.subagentRecords(name), services);
+    const { rows, total } = own.lastRows(count);
+    return { rows: rows.map(asSubagentRow), total };
   }
 }
 

@@ -1,43 +1,26 @@
-import { structuredPatch } from "diff";
 import type { User } from "../session/host.ts";
 import type { RewindChoice, RewindOffer } from "../session/rewind.ts";
 import type { Answer, Question } from "../tools/approval/rules.ts";
 import { unlessAborted } from "../util/async.ts";
 import { visibly } from "../util/format.ts";
-import { sliceText } from "../util/text.ts";
 import { labelOf } from "../workspace/grants.ts";
-import { normalised } from "../workspace/text-files.ts";
 import type { ApprovalView, QuestionView, RewindView } from "./chat-protocol.ts";
+import { patchOf } from "./patch.ts";
 import { rewindCardOf } from "./rewind-card.ts";
 
 const PREVIEW_LINES = 14;
-const LINE_LENGTH = 300;
-/** Past this the diff editor alone shows the change. */
-const DIFF_TIMEOUT_MS = 100;
-
-function patchOf({ before = "", after }: NonNullable<Question["diff"]>): ApprovalView["patch"] {
-  const options = { context: 1, timeout: DIFF_TIMEOUT_MS };
-  const hunks = structuredPatch("", "", normalised(before), normalised(after), "", "", options)?.hunks;
-  if (!hunks) return undefined;
-  const lines = hunks.flatMap((hunk, index) => [
-    ...(index > 0 ? [" ⋯"] : []),
-    ...hunk.lines.filter((line) => !line.startsWith("\\")),
-  ]);
-  const count = (sign: string): number => lines.filter((line) => line.startsWith(sign)).length;
-  return {
-    lines: lines.slice(0, PREVIEW_LINES).map((line) => sliceText(line, 0, LINE_LENGTH)),
-    added: count("+"),
-    removed: count("-"),
-    cut: lines.length > PREVIEW_LINES,
-  };
-}
 
 export const alwaysLabel = ({ rules }: Question): string | undefined =>
   rules && `Always allow ${rules.map((rule) => `“${visibly(labelOf(rule))}”`).join(" and ")}`;
 
 function approvalView(id: string, whole: Question): ApprovalView {
   const { diff, callId: _, rules: __, ...question } = whole;
-  return { id, ...question, always: alwaysLabel(whole), patch: diff && patchOf(diff) };
+  return {
+    id,
+    ...question,
+    always: alwaysLabel(whole),
+    patch: diff && patchOf(diff.before ?? "", diff.after, PREVIEW_LINES),
+  };
 }
 
 type Waiting =
@@ -46,8 +29,9 @@ type Waiting =
 
 export interface QuestionHooks {
   onChange: () => void;
-  /** Shows an edit beside the chat. The function that it returns closes that again. */
-  showDiff: (id: string, diff: NonNullable<Question["diff"]>) => () => void;
+  /** Shows an edit beside the chat. The host may pass over one that the user has not asked to see. */
+  showDiff: (id: string, diff: NonNullable<Question["diff"]>, isAskedFor: boolean) => void;
+  closeDiff: (id: string) => void;
 }
 
 /** Asks the user through cards. They wait here, so a view that is reloaded gets them back. */
@@ -62,9 +46,9 @@ export class Questions implements User {
 
   async approve(question: Question, signal: AbortSignal): Promise<Answer> {
     const id = crypto.randomUUID();
-    const closeDiff = question.diff && this.hooks.showDiff(id, question.diff);
+    if (question.diff) this.hooks.showDiff(id, question.diff, false);
     const answer = await this.ask<Answer>((settle) => ({ view: approvalView(id, question), question, settle }), signal);
-    closeDiff?.();
+    if (question.diff) this.hooks.closeDiff(id);
     return answer ?? { allowed: false };
   }
 
@@ -85,7 +69,7 @@ export class Questions implements User {
 
   review(id: string): void {
     const waiting = this.waiting.get(id);
-    if (waiting && "question" in waiting && waiting.question.diff) this.hooks.showDiff(id, waiting.question.diff);
+    if (waiting && "question" in waiting && waiting.question.diff) this.hooks.showDiff(id, waiting.question.diff, true);
   }
 
   private async ask<Given>(

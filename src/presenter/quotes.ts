@@ -4,6 +4,7 @@ import type { Choice } from "../session/prompt-head.ts";
 import type { Quote } from "../session/quote.ts";
 import type { Session } from "../session/session.ts";
 import { formatTokens, formatUsd } from "../util/format.ts";
+import { WAY_COUNT } from "../util/limits.ts";
 import type { ChatStatus } from "./chat-protocol.ts";
 
 const SENT: Record<Quote["sends"], string> = {
@@ -39,4 +40,21 @@ export function switchNotice(session: Session, choice: Choice): string {
   const unknown = changed.usd === undefined ? " Its price is unknown." : "";
   const otherwise = usd === undefined ? "" : ` Without the change its input costs ${about(usd)}.`;
   return `The next request ${SENT[changed.sends]}: ${priced(changed)}.${cached}${unknown}${otherwise}`;
+}
+
+/** What it costs to start each possible number of ways. */
+export function waysPrices(session: Session, before: number | undefined): string[] {
+  const counts = [WAY_COUNT.least, WAY_COUNT.most];
+  if (!session.forecast()?.parent) return counts.map(() => "Each way starts with an empty context.");
+  const quote = session.quote({ before });
+  const { tokens, cachedTokens, usd } = quote;
+  const start =
+    cachedTokens > tokens / 2
+      ? `Each way reads ${formatTokens(cachedTokens)} of its ${formatTokens(tokens)} tokens from the cache.`
+      : `The cache does not hold this, so each way ${SENT[quote.sends]}: ${formatTokens(tokens)} tokens.`;
+  return counts.map((count) =>
+    usd === undefined
+      ? `${start} The price is unknown.`
+      : `${start} Starting ${count} costs ${about(count * usd)}. Their work comes on top.`,
+  );
 }

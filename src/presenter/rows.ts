@@ -3,19 +3,24 @@ import { detourOf, summaryUsdOf } from "../cache/receipts.ts";
 import { kindOfChange, type FileChange, type Version } from "../log/changes.ts";
 import { textIn, type Call } from "../log/content.ts";
 import type { LogRecord, RecordOf } from "../log/records.ts";
+import type { Wait } from "../request/waiting.ts";
+import { taskIn } from "../session/subagents.ts";
 import type { CallDescription } from "../tools/registry.ts";
 import { sum } from "../util/collections.ts";
+import { formatTokens } from "../util/format.ts";
 import { cutMiddle, sliceText } from "../util/text.ts";
 import type {
   ChangedFile,
   CompactionRow,
   ReplyRow,
   RewindReportRow,
+  Row,
   RowBody,
+  SubagentView,
   ToolRow,
   UserRow,
 } from "./chat-protocol.ts";
-import type { Notice } from "./notices.ts";
+import { describeWait, type Notice } from "./notices.ts";
 
 const USER_TEXT_LENGTH = 10_000;
 export const OUTPUT_LENGTH = 3000;
@@ -33,6 +38,9 @@ export const changedFile = (change: FileChange, nameOf: NameOf): ChangedFile => 
   before: blobOf(change.before),
   after: blobOf(change.after),
 });
+
+export const listed = (changes: readonly FileChange[], nameOf: NameOf): ChangedFile[] =>
+  changes.slice(0, LISTED_FILES).map((change) => changedFile(change, nameOf));
 
 export const userRow = ({ input }: RecordOf<"user">, pinned: boolean): UserRow => ({
   kind: "user",
@@ -58,6 +66,32 @@ export interface CallProgress {
   jobEnd?: RecordOf<"jobEnded">;
   /** By path, from how the call found each file to how it left it. */
   changes?: Map<string, FileChange>;
+  subagent?: SubagentProgress;
+}
+
+export interface SubagentProgress extends Pick<RecordOf<"subagent">, "name" | "number" | "state"> {
+  usd?: number;
+  wait?: Wait;
+  isAsking?: boolean;
+}
+
+function subagentView(
+  { name, number, state, usd, wait, isAsking }: SubagentProgress,
+  hasResult: boolean,
+): SubagentView {
+  // After a crash, only the call's result tells that it has ended.
+  if (state !== "running" || hasResult)
+    return { name, number, usd, wait: undefined, state: state === "running" ? "cancelled" : state };
+  return { name, number, usd, wait: wait && describeWait(wait), state: isAsking ? "needsYou" : state };
+}
+
+/** A subagent's row offers nothing that acts on a conversation. */
+export function asSubagentRow(row: Row): Row {
+  const { index, record, rewound } = row;
+  if (row.kind === "user") return { ...row, text: taskIn(row.text) };
+  if (row.kind !== "compaction") return row;
+  const text = `Compacted from ${formatTokens(row.tokensBefore)} to ${formatTokens(row.tokensAfter)} tokens.`;
+  return { kind: "notice", level: "info", text, index, record, rewound };
 }
 
 function stateOf({ result, jobEnd }: Pick<CallProgress, "result" | "jobEnd">): ToolRow["state"] {
@@ -73,7 +107,7 @@ function outputOf({ liveOutput, result, jobEnd }: Omit<CallProgress, "call">): s
 }
 
 export const toolRow = (
-  { liveOutput, result, jobEnd, changes }: CallProgress,
+  { liveOutput, result, jobEnd, changes, subagent }: CallProgress,
   { kind, label, subject }: CallDescription,
   nameOf: NameOf,
 ): ToolRow => ({
@@ -84,7 +118,8 @@ export const toolRow = (
   state: stateOf({ result, jobEnd }),
   output: outputOf({ liveOutput, result, jobEnd }),
   result: (jobEnd ?? result)?.id,
-  changes: [...(changes?.values() ?? [])].slice(0, LISTED_FILES).map((change) => changedFile(change, nameOf)),
+  changes: listed([...(changes?.values() ?? [])], nameOf),
+  subagent: subagent && subagentView(subagent, result !== undefined),
   images: result?.images?.map(({ hash }) => hash) ?? [],
 });
 
@@ -116,7 +151,11 @@ function rewindReportRow(record: RecordOf<"rewound">, notice: Notice): RewindRep
   };
 }
 
-export function noticeRow(record: LogRecord, notice: Notice): RowBody {
+export function noticeRow(record: LogRecord, notice: Notice, nameAtHome: NameOf): RowBody {
+  if (record.type === "applied") {
+    const [marked, left] = [record.marked.slice(0, LISTED_FILES), record.left.slice(0, LISTED_FILES)];
+    return { kind: "applied", ...notice, files: listed(record.changes, nameAtHome), marked, left };
+  }
   if (record.type === "rewound") return rewindReportRow(record, notice);
   if (record.type !== "jobEnded" || record.outcome === "stopped") return { kind: "notice", ...notice };
   return { kind: "jobEnd", ...notice, lastLines: record.lastLines };

@@ -3,44 +3,103 @@ import { addUp, type FileChange } from "../log/changes.ts";
 import { callsIn } from "../log/content.ts";
 import type { ConversationView } from "../log/conversation.ts";
 import type { LogRecord, RecordOf } from "../log/records.ts";
+import { State } from "../log/state.ts";
 import { rewoundRanges } from "../log/timeline.ts";
-import type { SessionEvent } from "../session/events.ts";
+import type { SessionEvent, SubagentEvent } from "../session/events.ts";
 import type { Services } from "../session/host.ts";
 import { isWithinRanges } from "../util/collections.ts";
-import { sliceText } from "../util/text.ts";
+import { opening, sliceText } from "../util/text.ts";
 import type { Page, Row, RowBody, TranscriptChanges } from "./chat-protocol.ts";
 import { noticeOf } from "./notices.ts";
-import { compactionRow, OUTPUT_LENGTH, replyRow, noticeRow, toolRow, userRow, type CallProgress } from "./rows.ts";
+import {
+  compactionRow,
+  listed,
+  OUTPUT_LENGTH,
+  replyRow,
+  noticeRow,
+  toolRow,
+  userRow,
+  type CallProgress,
+  type SubagentProgress,
+} from "./rows.ts";
 
 const PAGE_ROWS = 30;
+const INSTRUCTION_LENGTH = 200;
+
+type Describers = Pick<Services, "tools" | "workspace">;
 
 /** The chat's rows. One is drawn up only when a view asks for it, so a long conversation opens as fast as a short one. */
 export class Transcript {
   private readonly slots: { record: number; body: () => RowBody }[] = [];
   private readonly calls = new Map<string, CallProgress & { index: number }>();
   private readonly summaries = new Map<number, RecordOf<"summary">>();
+  /** By the subagent's name. Only one that runs has its rows held here. */
+  private readonly subagents = new Map<string, { callId: string; rows?: Transcript }>();
+  /** What the turn has changed since its first record, until a row tells of it. */
+  private turn = { from: 0, changes: new Map<string, FileChange>() };
   private rewound: [number, number][];
   private readonly changed = new Set<number>();
   private streamed = { thinking: "", text: "" };
   private unsent: Omit<TranscriptChanges, keyof Page> | undefined;
 
   constructor(
-    private readonly conversation: ConversationView,
-    private readonly services: Pick<Services, "tools" | "workspace">,
+    private readonly conversation: Pick<ConversationView, "records" | "state">,
+    private readonly services: Describers,
   ) {
     this.rewound = rewoundRanges(conversation.records);
     for (const record of conversation.records) this.apply(record);
   }
 
+  /** Nothing in a subagent is pinned or rewound, so it needs no state. */
+  static ofSubagent(records: LogRecord[], services: Describers): Transcript {
+    return new Transcript({ records, state: new State([]) }, services);
+  }
+
+  get hasWaitingSubagent(): boolean {
+    return [...this.subagents.values()].some(({ callId, rows }) => rows && this.calls.get(callId)?.subagent?.wait);
+  }
+
+  /** So much has changed unseen that a fresh page is quicker. */
+  get isFarAhead(): boolean {
+    return this.changed.size > 2 * PAGE_ROWS;
+  }
+
+  ofRunningSubagent(name: string): Transcript | undefined {
+    return this.subagents.get(name)?.rows;
+  }
+
+  private readonly nameOf = (path: string): string => this.services.workspace.paths.nameOf(path);
+
   private apply(record: LogRecord): void {
     const notice = noticeOf(record);
-    if (notice) this.add(record, () => noticeRow(record, notice));
+    const { workspace } = this.services;
+    const nameAtHome = (path: string): string => (workspace.worktree?.home ?? workspace).paths.nameOf(path);
+    if (notice) this.add(record, () => noticeRow(record, notice, nameAtHome));
     switch (record.type) {
       case "user":
+        if (!record.steers) this.endTurn(record.id);
         this.add(record, () => userRow(record, this.conversation.state.choices.pinned.has(record.id)));
         break;
       case "assistant":
         this.addReply(record);
+        if (callsIn(record.blocks).length === 0) this.endTurn(record.id + 1);
+        break;
+      case "rewind":
+        this.turn = { from: record.id, changes: new Map() };
+        break;
+      case "tried": {
+        const instructions = record.ways.map(({ instruction }) => opening(instruction, INSTRUCTION_LENGTH));
+        this.add(record, () => ({ kind: "ways", instructions }));
+        break;
+      }
+      case "subagent": {
+        const { callId, name, number, state } = record;
+        this.subagents.set(name, { callId });
+        this.progress(callId, ({ subagent }) => ({ subagent: { name, number, state, usd: subagent?.usd } }));
+        break;
+      }
+      case "delegated":
+        this.progressOfSubagent(record.subagent, ({ usd = 0 }) => (record.usd ? { usd: usd + record.usd } : {}));
         break;
       case "response":
         if (
@@ -68,6 +127,7 @@ export class Transcript {
         break;
       case "changed":
         if (record.by === "user" || !record.callId) break;
+        addUp(this.turn.changes, record.changes);
         this.progress(record.callId, ({ changes = new Map<string, FileChange>() }) => {
           addUp(changes, record.changes);
           return { changes };
@@ -88,6 +148,7 @@ export class Transcript {
       this.streamed[part] += event.delta.text;
       this.pending().stream[part] += event.delta.text;
     }
+    if (event.type === "subagent") this.showOfSubagent(event.name, event.event);
     if (event.type !== "printed") return;
     this.progress(event.callId, ({ liveOutput }) => {
       const text = liveOutput + event.text;
@@ -99,7 +160,16 @@ export class Transcript {
   start(): Page {
     this.changed.clear();
     this.unsent = { stream: { restart: true, ...this.streamed } };
-    return this.page(this.slots.length - PAGE_ROWS);
+    return this.lastRows(PAGE_ROWS);
+  }
+
+  lastRows(count: number): Page {
+    return this.page(this.slots.length - count);
+  }
+
+  /** Has the rows that tell of a wait sent again, since their seconds have moved on. */
+  refreshWaits(): void {
+    for (const [name, { rows }] of this.subagents) if (rows) this.progressOfSubagent(name, () => ({}));
   }
 
   page(start: number, end?: number): Page {
@@ -142,7 +212,38 @@ export class Transcript {
     return [{ ...slot.body(), index, record: slot.record, rewound }];
   }
 
-  private add({ id }: LogRecord, body: () => RowBody): void {
+  private showOfSubagent(name: string, event: SubagentEvent): void {
+    const subagent = this.subagents.get(name);
+    if (!subagent || event.type === "streamed") return;
+    subagent.rows ??= Transcript.ofSubagent([], this.services);
+    if (event.type !== "asking") subagent.rows.show(event);
+    this.progressOfSubagent(name, () => ({
+      ...(event.type === "asking" && { isAsking: event.count > 0 }),
+      ...(event.type === "waiting" && { wait: event.wait }),
+    }));
+  }
+
+  private progressOfSubagent(name: string, update: (present: SubagentProgress) => Partial<SubagentProgress>): void {
+    this.progress(this.subagents.get(name)?.callId ?? "", ({ subagent }) => ({
+      subagent: subagent && { ...subagent, ...update(subagent) },
+    }));
+  }
+
+  /** `to` is the first record of what follows. */
+  private endTurn(to: number): void {
+    const [{ from }, changes] = [this.turn, [...this.turn.changes.values()]];
+    this.turn = { from: to, changes: new Map() };
+    if (changes.length > 0)
+      this.add({ id: to - 1 }, () => ({
+        kind: "changes",
+        from,
+        to,
+        files: listed(changes, this.nameOf),
+        count: changes.length,
+      }));
+  }
+
+  private add({ id }: Pick<LogRecord, "id">, body: () => RowBody): void {
     this.changed.add(this.slots.push({ record: id, body }) - 1);
   }
 
@@ -151,11 +252,11 @@ export class Transcript {
     if (record.stop === "cancelled" || record.blocks.some((block) => block.type !== "call" && block.text)) {
       this.add(record, () => replyRow(record));
     }
-    const { tools, workspace } = this.services;
+    const { tools } = this.services;
     for (const call of callsIn(record.blocks)) {
       const progress = { call, liveOutput: "", index: this.slots.length };
       this.calls.set(call.id, progress);
-      this.add(record, () => toolRow(progress, tools.describe(call), (path) => workspace.paths.nameOf(path)));
+      this.add(record, () => toolRow(progress, tools.describe(call), this.nameOf));
     }
   }
 

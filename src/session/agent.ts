@@ -35,6 +35,8 @@ export interface AgentOptions extends Shared {
   /** Only the main agent has it. */
   delegate?: (call: Call, prompt: string, forked: boolean, signal: AbortSignal) => Promise<Outcome>;
   inheritedTokens?: number;
+  /** Whether the user may be expected back here, so that keeping the cache warm can pay. */
+  expectsUser?: () => boolean;
 }
 
 export interface Agent extends AgentOptions {
@@ -68,7 +70,11 @@ export function createAgent(options: AgentOptions): Agent {
   const compactor = new Compactor(context);
   const idle =
     options.delegate &&
-    new IdleTimer(context, compactor, (usd) => limits.countedUsd + usd < (limits.capUsd ?? Infinity));
+    new IdleTimer(
+      context,
+      compactor,
+      (usd) => options.expectsUser?.() === true && limits.countedUsd + usd < (limits.capUsd ?? Infinity),
+    );
   const notes = new ContextNotes(conversation, services);
   const heads = new PromptHeads(conversation, services, notes);
   return { ...options, sender, compactor, idle, notes, heads, tools: new ToolRunner(options) };

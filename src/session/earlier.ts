@@ -1,7 +1,7 @@
 // The agent's memory: what was said in a workspace's other conversations. Tool results and attachments stay out, since
 // the user may have let only that conversation see them.
 import { textIn } from "../log/content.ts";
-import { workspaceIn } from "../log/prompt-head.ts";
+import { homeFolderIn } from "../log/home-folder.ts";
 import type { LogRecord } from "../log/records.ts";
 import { Store } from "../log/store.ts";
 import { withoutRewound } from "../log/timeline.ts";
@@ -19,15 +19,14 @@ function saidIn(record: LogRecord): string | undefined {
 }
 
 /** A subagent's id begins with its parent's. */
-export const earlierConversations = ({ storage, paths }: Workspace, ownId: string): EarlierConversations =>
+export const earlierConversations = ({ storage, homeFolder }: Workspace, ownId: string): EarlierConversations =>
   async function* (wanted = "") {
     const store = new Store(storage);
     for (const { id, title, updatedAt } of await store.list()) {
       if (ownId.startsWith(id) || !id.startsWith(wanted)) continue;
-      const records = await store.recordsOf(id, ["setup", "user", "assistant", "summary", "rewind"]);
+      const records = await store.recordsOf(id, ["setup", "user", "assistant", "summary", "rewind", "moved"]);
       // The headless entry keeps the conversations of all workspaces in one folder.
-      if (!records.some((record) => record.type === "setup" && workspaceIn(record.setup.system) === paths.cwd))
-        continue;
+      if (homeFolderIn(records) !== homeFolder) continue;
       const said = withoutRewound(records).map((record): Entry => ({
         address: record.id,
         source: record.type,

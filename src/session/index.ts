@@ -4,6 +4,8 @@
 export { Session } from "./session.ts";
 export { HEADLESS_STORE, Sessions } from "./sessions.ts";
 export type { Diagnostics, Host, Services, User } from "./host.ts";
+export type { Seat } from "./seat.ts";
+export { tryWays, type WaysRequest } from "./ways.ts";
 export type { SessionEvent } from "./events.ts";
 export { asMention, PROBLEMS_MENTION, type Submission } from "./input.ts";
 export { type RewindChoice, type RewindOffer } from "./rewind.ts";
@@ -15,10 +17,13 @@ export type { LeftFile, OfferedFile } from "../workspace/rewind/file-rewind.ts";
 
 // Reading a conversation.
 export { LEDGER_FORMATS } from "../cache/export.ts";
+export type { Forecast } from "../cache/forecast.ts";
 export type { Entry } from "../cache/ledger.ts";
 export { gatherAccounts, type Gathered } from "../spending/accounts.ts";
+export type { Draft, SavedDraft } from "../log/draft.ts";
+export type { FileChange } from "../log/changes.ts";
 export { wholeText } from "../log/as-text.ts";
-export { mode, type Block, type Call, type Image } from "../log/content.ts";
+export { callsIn, mode, type Block, type Call, type Image } from "../log/content.ts";
 export type { Message } from "../log/message.ts";
 export { effort } from "../log/prompt-head.ts";
 export { writePrivate, type Listing } from "../log/store.ts";
@@ -50,6 +55,7 @@ export {
 // Tools and files.
 export {
   apartFrom,
+  configsIn,
   enabledIn,
   readClaudeServers,
   readServers,
@@ -68,3 +74,5 @@ export { isSamePath, isWithin, Paths } from "../workspace/paths.ts";
 export { BOM, decodeText, isText, normalised, parseJsonc, withoutBom } from "../workspace/text-files.ts";
 export type { OpenDocuments, Workspace } from "../workspace/workspace.ts";
 export type { UnsavedText } from "../workspace/edit.ts";
+export type { Conflict } from "../workspace/worktree/apply.ts";
+export type { Worktree } from "../workspace/worktree/worktree.ts";

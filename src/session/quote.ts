@@ -3,6 +3,7 @@ import { cachedOf, inputUsd } from "../cache/forecast.ts";
 import type { Preview } from "../compaction/compactor.ts";
 import { checkGate } from "../compaction/gate.ts";
 import { paceOf, tokensAfterSummary } from "../compaction/working-size.ts";
+import type { NewRecord } from "../log/records.ts";
 import { State } from "../log/state.ts";
 import type { Agent } from "./agent.ts";
 import type { Choice } from "./prompt-head.ts";
@@ -20,17 +21,21 @@ export interface QuoteFor {
   /** As if the user switched to it now. */
   choice?: Choice;
   keepsFullContext?: boolean;
+  /** As if the conversation went back to before this message. */
+  before?: number;
   /** The request is the next step of a turn that is under way. */
   isMidTurn: boolean;
 }
 
-export function quote(agent: Agent, { choice, keepsFullContext = false, isMidTurn }: QuoteFor): Quote {
+export function quote(agent: Agent, { choice, before, keepsFullContext = false, isMidTurn }: QuoteFor): Quote {
   const { conversation, heads, compactor, sender, services } = agent;
   const setup = isMidTurn ? undefined : heads.expected(choice, sender.forecast());
-  const state =
-    setup?.cause === "model"
-      ? new State([...conversation.records, { id: conversation.nextId, at: Date.now(), ...setup }])
-      : conversation.state;
+  const supposed: NewRecord[] = [
+    ...(before === undefined ? [] : [{ type: "rewind", to: before } as const]),
+    ...(setup?.cause === "model" ? [setup] : []),
+  ];
+  const logged = supposed.map((record, index) => ({ id: conversation.nextId + index, at: Date.now(), ...record }));
+  const state = logged.length > 0 ? new State([...conversation.records, ...logged]) : conversation.state;
   const projection = setup && setup.cause !== "model" ? state.projection.after(setup) : state.projection;
   const { sends, forecast } = compactor.preview(state, projection, keepsFullContext);
   if (sends !== "compacted") {

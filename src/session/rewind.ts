@@ -5,7 +5,7 @@ import type { Work } from "../log/state.ts";
 import { counted } from "../util/format.ts";
 import { opening } from "../util/text.ts";
 import type { Journal } from "../workspace/journal.ts";
-import { FileRewind, type FileOffer, type OfferedFile } from "../workspace/rewind/file-rewind.ts";
+import { FileRewind, type FileOffer, type FileOutcome, type OfferedFile } from "../workspace/rewind/file-rewind.ts";
 import type { Agent } from "./agent.ts";
 import { listText } from "./context/notes.ts";
 import type { User } from "./host.ts";
@@ -51,6 +51,13 @@ const offeredFiles = ({ sure, doubtful, contested }: FileOffer): OfferedFile[] =
   ...contested,
 ];
 
+export type Chooser = Pick<User, "chooseRewind">;
+
+/** Takes back the conversation, and the files that only the agent has changed. */
+export const AS_SUGGESTED: Chooser = {
+  chooseRewind: ({ sure }) => Promise.resolve({ conversation: true, paths: sure.map(({ path }) => path) }),
+};
+
 interface RewindRequest {
   /** The record before which everything stays. */
   to: number;
@@ -62,7 +69,7 @@ interface RewindRequest {
 async function agree(
   files: FileRewind,
   { conversation, commands: { jobs } }: Agent,
-  user: User,
+  user: Chooser,
   { to, purpose, signal }: RewindRequest,
 ): Promise<RewindChoice | undefined> {
   const { userMessages } = conversation.state.work;
@@ -95,8 +102,40 @@ function interruptedSince({ conversation, services }: Agent, to: number): string
     .map(({ label, subject }) => opening(subject || label, COMMAND_LENGTH));
 }
 
+function tellOfRestored(conversation: Conversation, { restored, deleted }: FileOutcome): void {
+  const names = [...restored, ...deleted];
+  if (names.length > 0)
+    conversation.append({
+      type: "note",
+      text: `The user put these files back to an earlier version:\n${listText(names)}`,
+    });
+}
+
+/** `overwrites`: changes of the user's or of another program would go too. */
+export type ConfirmRevert = (file: OfferedFile, overwrites: boolean) => Promise<boolean>;
+
+/** A rewind of one file, to before record `since`, that keeps the conversation. */
+export async function revertFile(
+  { conversation, services: { workspace } }: Agent,
+  journal: Journal,
+  { path, since }: { path: string; since: number },
+  confirm: ConfirmRevert,
+): Promise<void> {
+  const files = new FileRewind(workspace, journal, since);
+  const [offer, name] = [await files.offer(), workspace.paths.nameOf(path)];
+  const file = offeredFiles(offer).find((one) => one.path === path);
+  const why = offer.left.find((one) => one.name === name)?.why;
+  if (!file) throw new Error(why ? `${name} cannot be reverted: ${why}.` : `${name} is already as it was.`);
+  if (!(await confirm(file, !offer.sure.includes(file)))) return;
+  const from = conversation.nextId;
+  const outcome = await files.apply(new Set([path]));
+  tellOfRestored(conversation, outcome);
+  const left = outcome.left.filter((one) => one.name === name);
+  conversation.append({ type: "rewound", from, isUndo: false, conversation: false, ...outcome, left });
+}
+
 /** Asks where there are files to name, and then acts. Returns whether the conversation went back. */
-export async function goBack(agent: Agent, journal: Journal, user: User, request: RewindRequest): Promise<boolean> {
+export async function goBack(agent: Agent, journal: Journal, user: Chooser, request: RewindRequest): Promise<boolean> {
   const { conversation, services, compactor } = agent;
   const { to, purpose } = request;
   const files = new FileRewind(services.workspace, journal, to);
@@ -107,13 +146,8 @@ export async function goBack(agent: Agent, journal: Journal, user: User, request
   const from = conversation.nextId;
   const first = conversation.state.work.userMessages.find(({ id }) => id === to);
   const outcome = await files.apply(new Set(choice.paths));
-  const changed = [...outcome.restored, ...outcome.deleted];
   if (choice.conversation) conversation.append({ type: "rewind", to });
-  else if (changed.length > 0)
-    conversation.append({
-      type: "note",
-      text: `The user put these files back to an earlier version:\n${listText(changed)}`,
-    });
+  else tellOfRestored(conversation, outcome);
   const message = first && opening(first.input.text, MESSAGE_LENGTH);
   conversation.append({
     type: "rewound",

@@ -7,7 +7,8 @@ import type { ChainResult } from "../compaction/chain.ts";
 import type { FileChange } from "../log/changes.ts";
 import type { Mode } from "../log/content.ts";
 import { READ_ONLY, type Conversation, type ConversationView } from "../log/conversation.ts";
-import type { RecordOf } from "../log/records.ts";
+import type { LogRecord, RecordOf } from "../log/records.ts";
+import { readSubagentLog } from "../log/store.ts";
 import { ProviderError } from "../providers/errors.ts";
 import type { Wait } from "../request/waiting.ts";
 import { earlierPauses } from "../spending/accounts.ts";
@@ -15,17 +16,27 @@ import type { ServerStatus } from "../tools/mcp/server.ts";
 import { unlessAborted } from "../util/async.ts";
 import { messageOf } from "../util/errors.ts";
 import { Journal } from "../workspace/journal.ts";
+import { applyWorktree, type OnConflicts } from "../workspace/worktree/apply.ts";
 import { createAgent, retire, type Agent } from "./agent.ts";
 import { commandsFor } from "./commands.ts";
 import { inventoryOf } from "./context/inventory.ts";
 import type { Emit, SessionEvent } from "./events.ts";
-import type { Host } from "./host.ts";
+import type { Host, Services } from "./host.ts";
 import { toInput, toSubmission, type Submission } from "./input.ts";
 import { Limits } from "./limits.ts";
 import { Permissions } from "./permissions.ts";
 import type { Choice } from "./prompt-head.ts";
 import { quote, type Quote, type QuoteFor } from "./quote.ts";
-import { beforeLastRewind, goBack, warnOfInterruptedRewind, type RewindOffer } from "./rewind.ts";
+import {
+  AS_SUGGESTED,
+  beforeLastRewind,
+  goBack,
+  revertFile,
+  warnOfInterruptedRewind,
+  type Chooser,
+  type ConfirmRevert,
+  type RewindOffer,
+} from "./rewind.ts";
 import { letCommandsRead, listRules, type ListedRule } from "./rules.ts";
 import { BUILT_IN_COMMANDS, parseSlashCommand, type SlashCommand } from "./slash-commands.ts";
 import { Subagents } from "./subagents.ts";
@@ -67,6 +78,8 @@ const END_NOTICES: Partial<Record<TurnEnd, string>> = {
 };
 
 export class Session {
+  /** A host with several conversations says whether this is one that the user may come back to soon. */
+  expectsUser: () => boolean = () => true;
   private readonly agent: Agent;
   private readonly journal: Journal;
   private readonly listeners = new Set<Emit>();
@@ -94,6 +107,7 @@ export class Session {
       commands,
       emit,
       earlierPauses: () => this.pauses,
+      expectsUser: () => this.running !== undefined || this.expectsUser(),
       services: host.services,
       limits: new Limits(conversation, host),
       permissions: new Permissions(conversation, host.services, commands),
@@ -118,6 +132,10 @@ export class Session {
 
   get log(): ConversationView {
     return this.conversation;
+  }
+
+  get services(): Services {
+    return this.host.services;
   }
 
   on(listener: Emit): () => void {
@@ -160,7 +178,11 @@ export class Session {
   /** The price of that request, once the policy has shaped it. */
   quote(options: Omit<QuoteFor, "isMidTurn"> = {}): Quote {
     const { keepsFullContext } = this.agent.compactor;
-    return quote(this.agent, { keepsFullContext, ...options, isMidTurn: this.running?.activity === "turn" });
+    return quote(this.agent, {
+      keepsFullContext,
+      ...options,
+      isMidTurn: this.running?.activity === "turn" && options.before === undefined,
+    });
   }
 
   /** The chance that the user stays away, by their pauses here and elsewhere. */
@@ -176,6 +198,22 @@ export class Session {
 
   changedFiles(): FileChange[] {
     return this.journal.changedFiles;
+  }
+
+  /** What the records from `from` to before `to` changed. */
+  changedBetween(from: number, to: number): FileChange[] {
+    return this.journal.changedBetween(from, to);
+  }
+
+  /** A message as the user gave it. */
+  submissionOf(message: number): Submission {
+    const record = this.conversation.state.work.userMessages.find(({ id }) => id === message);
+    if (!record) throw new Error("That message is no longer part of the conversation.");
+    return toSubmission(record.input, this.conversation.blobs);
+  }
+
+  subagentRecords(name: string): Promise<LogRecord[]> {
+    return readSubagentLog(this.conversation, name);
   }
 
   /** What may follow a slash. Skills are read again. */
@@ -356,6 +394,32 @@ export class Session {
     });
   }
 
+  /** Puts one file back as it was before record `since`. It can be undone like any rewind. */
+  revert(path: string, since: number, confirm: ConfirmRevert): Promise<void> {
+    return this.whileIdle("rewind", () => revertFile(this.agent, this.journal, { path, since }, confirm));
+  }
+
+  /** For a new branch, whose files are a copy: a rewind that asks nothing. */
+  async startBefore(message: number): Promise<void> {
+    await this.goBack(message, "rewind", AS_SUGGESTED);
+  }
+
+  /** Brings its worktree's changes to the user's folder. True: none is left there. */
+  applyWorktree(onConflicts: OnConflicts): Promise<boolean> {
+    const { worktree } = this.services.workspace;
+    if (!worktree) throw new Error("This conversation works in your own folder, so there is nothing to apply.");
+    return this.whileIdle("change", async () => {
+      const applied = await applyWorktree(worktree, this.conversation.blobs, onConflicts);
+      if (applied) this.conversation.append({ type: "applied", ...applied });
+      return applied?.left.length === 0;
+    });
+  }
+
+  /** Notes the branches that try this conversation's task in several ways. */
+  noteWays(ways: RecordOf<"tried">["ways"]): void {
+    this.conversation.append({ type: "tried", ways });
+  }
+
   async undoRewind(): Promise<void> {
     await this.goBack(beforeLastRewind(this.conversation.state.work), "undo");
   }
@@ -420,14 +484,13 @@ export class Session {
   }
 
   private async rewindTo(message: number, purpose: RewindOffer["purpose"]): Promise<Submission | undefined> {
-    const record = this.conversation.state.work.userMessages.find(({ id }) => id === message);
-    if (!record) throw new Error("That message is no longer part of the conversation.");
-    return (await this.goBack(message, purpose)) ? toSubmission(record.input, this.conversation.blobs) : undefined;
+    const original = this.submissionOf(message);
+    return (await this.goBack(message, purpose)) ? original : undefined;
   }
 
-  private goBack(to: number, purpose: RewindOffer["purpose"]): Promise<boolean> {
+  private goBack(to: number, purpose: RewindOffer["purpose"], user: Chooser = this.host.user): Promise<boolean> {
     const { signal } = this.stopper;
-    return this.whileIdle("rewind", () => goBack(this.agent, this.journal, this.host.user, { to, purpose, signal }));
+    return this.whileIdle("rewind", () => goBack(this.agent, this.journal, user, { to, purpose, signal }));
   }
 
   /** A rewrite must not fall inside a step. */

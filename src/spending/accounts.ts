@@ -6,7 +6,7 @@ import { setImmediate as yieldToOthers } from "node:timers/promises";
 import pLimit from "p-limit";
 import { Ledger } from "../cache/ledger.ts";
 import { addPauses, NO_PAUSES, pausesBetween, type Pauses } from "../cache/return-odds.ts";
-import { workspaceIn } from "../log/prompt-head.ts";
+import { homeFolderIn } from "../log/home-folder.ts";
 import { Store, writePrivate } from "../log/store.ts";
 import { sum } from "../util/collections.ts";
 import { unlessMissing } from "../util/errors.ts";
@@ -88,12 +88,19 @@ export class Accounts {
 
   private async fromLog(id: string): Promise<Account | undefined> {
     const logBytes = this.store.sizeOf(id);
-    const records = await this.store.recordsOf(id, ["header", "setup", "title", "request", "response", "delegated"]);
-    const system = records.findLast((record) => record.type === "setup")?.setup.system;
-    if (logBytes === undefined || system === undefined) return undefined;
+    const records = await this.store.recordsOf(id, [
+      "header",
+      "setup",
+      "title",
+      "request",
+      "response",
+      "delegated",
+      "moved",
+    ]);
+    if (logBytes === undefined || records.every(({ type }) => type !== "setup")) return undefined;
     const ledger = new Ledger(records, records.find((record) => record.type === "header")?.inheritedThrough ?? 0);
     const title = records.findLast((record) => record.type === "title")?.title ?? "Untitled";
-    return accountOf(ledger, retentionsIn(records), { title, workspace: workspaceIn(system) ?? "", logBytes });
+    return accountOf(ledger, retentionsIn(records), { title, workspace: homeFolderIn(records) ?? "", logBytes });
   }
 
   private save(id: string, saved: Account): void {

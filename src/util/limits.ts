@@ -19,6 +19,8 @@ export const MAX_JOB_OUTPUT_LENGTH = 4 * MEGABYTE;
 /** Of secret and self-running files, each of which the sandbox covers with a mount of its own. */
 export const MAX_GUARDED_PATHS = 1000;
 
+export const WAY_COUNT = { least: 2, most: 3 };
+
 /** Characters of one result or attachment that enter the prompt: about a tenth of a small window. */
 export const resultLimit = (window: number): number => Math.min(40_000, Math.floor(window * 0.3));
 

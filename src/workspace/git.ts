@@ -10,21 +10,32 @@ import { systemProgram, type System } from "./programs.ts";
 
 const TIMEOUT_MS = 10_000;
 
-/** Undefined where git is missing or fails. */
-export async function gitOutput(args: string[], cwd: string, system: System, input = ""): Promise<Buffer | undefined> {
+interface GitRun {
+  cwd: string;
+  system: System;
+  input?: string | Buffer;
+  timeoutMs?: number;
+}
+
+/** Its output. The error of a failure has git's `code`, `stdout` and `stderr`. */
+export async function runGit(args: string[], { cwd, system, input = "", timeoutMs }: GitRun): Promise<Buffer> {
   const git = systemProgram("git", system);
-  if (!git) return undefined;
+  if (!git) throw new Error("git is not installed.");
   const running = promisify(execFile)(git, ["-c", "core.fsmonitor=false", "--literal-pathspecs", ...args], {
     cwd,
     env: system.environment,
     encoding: "buffer",
-    timeout: TIMEOUT_MS,
+    timeout: timeoutMs,
     maxBuffer: 64 * MEGABYTE,
     windowsHide: true,
   });
   running.child.stdin?.on("error", () => undefined).end(input);
-  return (await running.catch(() => undefined))?.stdout;
+  return (await running).stdout;
 }
+
+/** Undefined where git is missing or fails. */
+export const gitOutput = (args: string[], cwd: string, system: System, input = ""): Promise<Buffer | undefined> =>
+  runGit(args, { cwd, system, input, timeoutMs: TIMEOUT_MS }).catch(() => undefined);
 
 /** Its output, split at each NUL. */
 export const askGit = async (args: string[], cwd: string, system: System): Promise<string[] | undefined> =>

@@ -36,6 +36,15 @@ export class Journal {
     return [...this.net.values()];
   }
 
+  /** The same, for the records from `from` to before `to`. */
+  changedBetween(from: number, to: number): FileChange[] {
+    const net = new Map<string, FileChange>();
+    for (const record of this.conversation.records)
+      if (record.type === "changed" && record.by !== "user" && record.id >= from && record.id < to)
+        addUp(net, record.changes);
+    return [...net.values()];
+  }
+
   /** Returns the record's id. */
   add(entry: Omit<NewRecord<"changed">, "type">): number {
     const record = this.conversation.append({ type: "changed", ...entry });

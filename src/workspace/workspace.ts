@@ -19,6 +19,7 @@ import { SelfRunning } from "./self-running.ts";
 import { TooManyFiles, Tracker } from "./tracking/tracker.ts";
 import { realNamesOf, UsersPaths } from "./tracking/users-paths.ts";
 import { INSTANT_MS, journalChanges, untrackedChanges, type Watch } from "./tracking/watches.ts";
+import type { Worktree } from "./worktree/worktree.ts";
 
 /** A command's changes are journalled while it still runs, so that a crash loses next to none. */
 const JOURNAL_DELAY_MS = 30;
@@ -34,6 +35,8 @@ export interface OpenDocuments {
   unsavedText: (path: string) => Promise<UnsavedText | undefined>;
   /** It has unsaved changes that are not text, as a notebook has. */
   hasOtherUnsavedChanges: (path: string) => boolean;
+  /** Where the host can list them. */
+  unsavedPaths?: () => Promise<string[]>;
 }
 
 export interface CommandWatch {
@@ -83,11 +86,18 @@ export class Workspace {
     public paths: Paths,
     readonly storage: string,
     readonly documents: OpenDocuments = NO_DOCUMENTS,
+    /** The one that its folders lie in. It shares the rules and the package cache of its home. */
+    readonly worktree?: Worktree,
   ) {
-    const name = digest(paths.cwd);
+    const name = digest(this.homeFolder);
     this.grants = new Grants(join(storage, `rules-${name}.json`));
     this.sandboxFolder = join(storage, `sandbox-${name}`);
     this.sentry = new Sentry(storage);
+  }
+
+  /** The folder that the user has opened. */
+  get homeFolder(): string {
+    return this.worktree?.site.home ?? this.paths.cwd;
   }
 
   /** As the user sees it, unsaved text included. Undefined where there is no such file. */

@@ -113,7 +113,7 @@ describe("the ledger", () => {
         await s.say("Last");
         bills[retention] = {
           usd: s.simulator.usd,
-          other: cacheSummaryOf(new Presenter(s.session, s.services), {}).otherRetentions.findLast(
+          other: cacheSummaryOf(new Presenter(s.session), "").otherRetentions.findLast(
             (one) => one.retention !== "auto" && one.retention !== retention,
           ).usd,
         };

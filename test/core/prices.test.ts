@@ -17,7 +17,7 @@ import { until } from "../support/until.ts";
 
 const WINDOW = { banner: "", costSettings: [], lacksKey: () => false, troubledServers: [] };
 
-const presenterOf = (s, views = []) => new Presenter(s.session, s.services, { views });
+const presenterOf = (s, views = []) => new Presenter(s.session, { views });
 const notices = (s) => s.conversation.records.flatMap((record) => noticeOf(record)?.text ?? []);
 const inputUsd = ({ model, bill }) => priceOf(model, { ...bill, output: 0 });
 const dollarsIn = (text) => Number(/\$(\d+\.\d+)/.exec(text)[1]);
@@ -138,7 +138,7 @@ describe("a quoted price", () => {
     await s.session.compact();
     await s.grow(6000, 200);
     await s.session.undoCompaction();
-    const { advice, receipts } = cacheSummaryOf(presenterOf(s), WINDOW);
+    const { advice, receipts } = cacheSummaryOf(presenterOf(s), "");
     await sayAtPrice(s, dollarsIn(advice));
     assert.ok(s.last.bill.read > 30_000);
     assert.equal(receipts[0].isUndone, true);

@@ -239,7 +239,7 @@ describe("the registry of sessions", () => {
     await s.session.close();
     const sessions = new Sessions(s.store.folder);
     afterTest(() => sessions.closeAll());
-    const [one, other] = await Promise.all([0, 1].map(() => sessions.open(s.conversation.id, s.host)));
+    const [one, other] = await Promise.all([0, 1].map(() => sessions.open(s.conversation.id, s.seat)));
     assert.ok(one === other && one.log.writable);
     symlinkSync(s.root, join(s.folder, "link"));
     assert.equal(await sessions.workspaceAt([s.root]), await sessions.workspaceAt([join(s.folder, "link")]));
@@ -250,7 +250,7 @@ describe("the registry of sessions", () => {
     const sessions = new Sessions(s.store.folder);
     const kept = [];
     for (const use of [() => undefined, (one) => one.rename("Later"), (one) => one.send({ text: "Hello" })]) {
-      const session = await sessions.create(s.host);
+      const session = await sessions.create(s.seat);
       await use(session);
       await sessions.close(session.id);
       kept.push(sessions.has(session.id));

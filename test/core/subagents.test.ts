@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { prose } from "../../simulator/samples.ts";
+import { Presenter } from "../../src/presenter/presenter.ts";
 import { assertClose, assertExtends } from "../support/audit.ts";
 import { call, calling, editing, held, reading, scene } from "../support/scene.ts";
 import { until } from "../support/until.ts";
@@ -47,7 +49,7 @@ describe("a subagent", () => {
 
   for (const [mode, text, titles] of [
     ["plan", "one", []],
-    ["ask", "two", ["Subagent: Edit a.txt"]],
+    ["ask", "two", ["Subagent 1: Edit a.txt"]],
     ["acceptEdits", "two", []],
   ]) {
     it(`obeys the parent's mode, ${mode}, and not the setting`, async () => {
@@ -71,7 +73,7 @@ describe("a subagent", () => {
       { text: "Changed." },
     );
     assert.match(s.subagentLogs[0], /A subagent cannot start another/);
-    assert.deepEqual([s.questions[0].title, s.session.changedFiles().length], ["Subagent: Edit a.txt", 1]);
+    assert.deepEqual([s.questions[0].title, s.session.changedFiles().length], ["Subagent 1: Edit a.txt", 1]);
   });
 
   it("that is forked from a large parent buys no summary, and stores only its own records", async () => {
@@ -102,5 +104,52 @@ describe("a subagent", () => {
     await sleep(100);
     await s.session.stop();
     assert.deepEqual([await turn, s.requests.length, s.logged("result").length], ["cancelled", 4, 5]);
+  });
+});
+
+describe("a subagent's row", () => {
+  const tasks = (...prompts) => ({ calls: prompts.map((prompt) => call("task", { prompt })) });
+  const viewsIn = ({ transcript }) => transcript.start().rows.flatMap(({ subagent }) => subagent ?? []);
+
+  it("has rows like the main agent's, and its cost, after a restart too", async () => {
+    const s = await scene({ files: { "a.txt": "alpha" } });
+    await s.play(tasks("Look"), reading("a.txt"), { text: "The report." });
+    await s.restart();
+    const presenter = new Presenter(s.session);
+    const [{ name, state, usd }] = viewsIn(presenter);
+    const { rows } = await presenter.subagentPage(name, 30);
+    assert.deepEqual(
+      rows.map(({ kind, text, subject }) => `${kind}: ${text ?? subject}`),
+      ["user: Look", "tool: a.txt", "reply: The report."],
+    );
+    assert.match(rows[1].output, /alpha/);
+    assert.equal(state, "done");
+    assertClose(usd, s.requests[1].usd + s.requests[2].usd);
+  });
+
+  it("says which subagent it is, and whether that asks, waits, is done or was stopped", async () => {
+    const s = await scene({ files: { "a.txt": "one" } });
+    const presenter = new Presenter(s.session);
+    s.answer = (_, signal) => once(signal, "abort").then(() => ({ allowed: false }));
+    const byTask = ({ raw }) => {
+      if (raw.includes("Job-asks")) return editing("a.txt", "one", "two");
+      return raw.includes("Job-waits")
+        ? { error: { status: 429, message: "Slow", retryAfter: 60 } }
+        : { text: "Fine." };
+    };
+    s.replies.push(tasks("Job-asks", "Job-waits", "Job-ends"), byTask, byTask, byTask);
+    const turn = s.say("Go");
+    await until(
+      () => s.questions.length === 1 && viewsIn(presenter)[1]?.wait && viewsIn(presenter)[2]?.state === "done",
+    );
+    assert.equal(s.questions[0].title, "Subagent 1: Edit a.txt");
+    assert.equal(viewsIn(presenter)[0].state, "needsYou");
+    assert.match(viewsIn(presenter)[1].wait, /^Rate limited/);
+    await s.session.stop();
+    await turn;
+    assert.deepEqual(
+      viewsIn(presenter).map(({ state }) => state),
+      ["cancelled", "cancelled", "done"],
+    );
   });
 });

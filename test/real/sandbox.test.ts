@@ -16,6 +16,7 @@ import { calling, running, scene, writing } from "../support/scene.ts";
 import { treeOf } from "../support/tree.ts";
 import { freePort } from "../support/serve.ts";
 import { until } from "../support/until.ts";
+import { inRepository, newWorktree } from "../support/worktrees.ts";
 
 const SECRET = "hunter2-secret";
 const FILES = { "a.txt": "alpha\n", ".gitignore": ".env\nignored/\nnode_modules/\n", ".env": `TOKEN=${SECRET}\n` };
@@ -46,6 +47,17 @@ const devServer = (port, host = "127.0.0.1") =>
 
 describe("the sandbox", () => {
   before(() => process.platform === "linux" && bubblewrap());
+
+  it("holds a conversation to its worktree, where git works and secrets stay hidden", async () => {
+    const s = await inRepository(FILES, { settings: { mode: "auto" } });
+    Object.assign(s.services.environment, { HOME: s.folder });
+    const w = await newWorktree(s);
+    s.replies.push(running(`echo beta > a.txt; git status --short; cat .env ${s.root}/.env; echo x > ${s.root}/a.txt`));
+    await w.session.send({ text: "Go" });
+    assert.match(s.prompt, /^ M a\.txt$/m);
+    assert.doesNotMatch(s.prompt, new RegExp(SECRET));
+    assert.deepEqual([s.file("a.txt"), await w.pending(), s.questions], ["alpha\n", ["a.txt"], []]);
+  });
 
   describe("and writing", () => {
     it("lets edits and commands change the workspace unasked, leaves nothing behind, and a rewind takes them back", async () => {

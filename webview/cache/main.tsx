@@ -29,6 +29,7 @@ function Panel(): JSX.Element | null {
           {summary.banner}
         </div>
       )}
+      {summary.title && <h1 class="subject clip">{summary.title}</h1>}
       {entries.length === 0 ? (
         <p class="empty muted">No requests yet. Once you send a message, this shows what each request cost, and why.</p>
       ) : (

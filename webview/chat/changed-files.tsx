@@ -1,38 +1,40 @@
 import type { JSX } from "preact";
 import type { ChangedFile } from "../../src/presenter/chat-protocol.ts";
-import { visibly } from "../../src/util/format.ts";
-import { Icon } from "../shared/controls.tsx";
-import { post } from "../shared/host.ts";
+import { Icon, IconButton } from "../shared/controls.tsx";
+import { CHANGE_ICONS, FileName } from "../shared/file-name.tsx";
+import { post, posting } from "../shared/host.ts";
 
-const ICONS = { created: "diff-added", changed: "diff-modified", deleted: "diff-removed" };
-
-/** The folder comes last, so that it is what gives way in a narrow view. */
-export function FileName({ name }: { name: string }): JSX.Element {
-  const [, folder = "", own] = /^(?:(.*)\/)?(.+)$/s.exec(visibly(name)) ?? [];
-  return (
-    <span class="clip grow" title={visibly(name)}>
-      {own} <small class="muted">{folder}</small>
-    </span>
-  );
+interface ChangedFilesProps {
+  files: ChangedFile[];
+  /** A click shows the file as it is now against its first version, and not just this change. */
+  live?: boolean;
+  /** Each file can be put back as it was before this record. */
+  revertsSince?: number;
 }
 
-/** A click shows the change, or with `live`, the file as it is now against its first version. */
-export function ChangedFiles({ files, live = false }: { files: ChangedFile[]; live?: boolean }): JSX.Element {
+export function ChangedFiles({ files, live = false, revertsSince }: ChangedFilesProps): JSX.Element {
   return (
     <ul class="plain">
       {files.map(({ path, name, kind, before, after }) => (
-        <li key={path}>
+        <li key={path} class="line">
           <button
-            class="quiet"
+            class="quiet grow"
             title={`${name}, ${kind}. Show the difference`}
             disabled={!before && !after}
             onClick={() => {
               post({ type: "showChange", path, before, after, live });
             }}
           >
-            <Icon name={ICONS[kind]} />
+            <Icon name={CHANGE_ICONS[kind]} />
             <FileName name={name} />
           </button>
+          {revertsSince !== undefined && (
+            <IconButton
+              icon="discard"
+              label={`Revert ${name}`}
+              onClick={posting({ type: "revert", path, since: revertsSince })}
+            />
+          )}
         </li>
       ))}
     </ul>

@@ -1,22 +1,50 @@
-import { render, type JSX } from "preact";
-import type { ChatMessage } from "../../src/presenter/chat-protocol.ts";
-import { listen } from "../shared/host.ts";
+import { batch } from "@preact/signals";
+import { Fragment, render, type JSX } from "preact";
+import type { ChatMessage, Draft } from "../../src/presenter/chat-protocol.ts";
+import { getState, listen, post, setState, speakOf } from "../shared/host.ts";
 import { Banners } from "./banners.tsx";
 import "./chat.css";
 import { Composer } from "./composer/composer.tsx";
-import { addToDraft, dropReturned, focusRequests, onSent } from "./composer/draft.ts";
-import { onSuggestions } from "./composer/suggestions.tsx";
+import { addToDraft, dropReturned, focusRequests, openDraft } from "./composer/draft.ts";
+import { closeSuggestions, onSuggestions } from "./composer/suggestions.tsx";
+import { Conversations } from "./conversations.tsx";
 import { Messages } from "./messages.tsx";
-import { applyChanges, messagesBroughtBack, extendWindow, imageFolder, openPage, status } from "./state.ts";
+import { subagentPages } from "./rows/subagent.tsx";
+import {
+  applyChanges,
+  conversations,
+  extendWindow,
+  imageFolder,
+  messagesBroughtBack,
+  openPage,
+  shown,
+  status,
+} from "./state.ts";
 import { Trays } from "./trays.tsx";
 
 type Handlers = { [Type in ChatMessage["type"]]: (message: Extract<ChatMessage, { type: Type }>) => void };
 
 const HANDLERS: Handlers = {
   reset(message) {
-    imageFolder.value = message.imageFolder;
-    openPage(message.page);
+    const { conversation, isTab } = message;
+    const isAnother = conversation !== shown.value.conversation;
+    speakOf(conversation);
+    batch(() => {
+      [shown.value, imageFolder.value, status.value] = [{ conversation, isTab }, message.imageFolder, message.status];
+      openPage(message.page);
+      // The page's own draft of the same conversation is newer than the host's.
+      if (!isAnother) return;
+      openDraft(message.draft);
+      closeSuggestions();
+      subagentPages.value = {};
+    });
+    // Up to 0.3.0, the one draft was kept in the page's state. Now that says which conversation a tab shows.
+    const stored = getState() as Draft | { conversation: string } | undefined;
+    if (stored && "text" in stored) addToDraft(stored);
+    setState({ conversation });
   },
+  list: (message) => (conversations.value = message.conversations),
+  subagentPage: ({ name, page }) => (subagentPages.value = { ...subagentPages.value, [name]: page }),
   update(message) {
     if (message.changes) {
       dropReturned(messagesBroughtBack(message.changes));
@@ -31,11 +59,8 @@ const HANDLERS: Handlers = {
   reveal: ({ page, index }) => {
     openPage(page, index);
   },
-  sent: ({ error }) => {
-    onSent(error);
-  },
-  compose: ({ draft }) => {
-    addToDraft(draft);
+  compose: ({ draft, error }) => {
+    addToDraft(draft, error);
   },
   suggestions: ({ query, items }) => {
     onSuggestions(query, items);
@@ -48,17 +73,24 @@ function Chat(): JSX.Element | null {
   if (!current) return null;
   return (
     <>
-      <Banners banners={current.banners} />
-      <Messages status={current} />
-      <footer>
-        <Trays status={current} />
-        {!current.readOnly && <Composer status={current} />}
-      </footer>
+      <Conversations />
+      <Fragment key={shown.value.conversation}>
+        <Banners banners={current.banners} />
+        <Messages status={current} />
+        <footer>
+          <Trays status={current} />
+          {!current.readOnly && <Composer status={current} />}
+        </footer>
+      </Fragment>
     </>
   );
 }
 
 render(<Chat />, document.body);
+for (const event of ["focus", "pointerdown"])
+  window.addEventListener(event, () => {
+    post({ type: "focused" });
+  });
 listen((message: ChatMessage) => {
   (HANDLERS[message.type] as (message: ChatMessage) => void)(message);
 });

@@ -11,6 +11,7 @@ import { RewindQuestion } from "./rewind.tsx";
 import { StreamingReply } from "./rows/reply.tsx";
 import { TranscriptRow } from "./rows/row.tsx";
 import { following, jumpToLatest, PAGE_ROWS, requestPage, revealed, rows, totalRows, windowEnd } from "./state.ts";
+import { WaysForm } from "./ways.tsx";
 import { Welcome } from "./welcome.tsx";
 
 const NEAR_END_PIXELS = 40;
@@ -72,7 +73,7 @@ export function Messages({ status }: { status: ChatStatus }): JSX.Element {
   return (
     <main ref={scroller} onScroll={onScroll} aria-label="Conversation">
       <div class="rows">
-        {totalRows.value === 0 && !status.activity && <Welcome />}
+        {totalRows.value === 0 && !status.activity && !status.ways && <Welcome />}
         {start > 0 && (
           <button class="link more" onClick={showEarlier}>
             Show earlier messages
@@ -97,6 +98,7 @@ export function Messages({ status }: { status: ChatStatus }): JSX.Element {
           <Card key={question.id} question={question} />
         ))}
         {status.hasPlan && atEnd && <PlanCard />}
+        {status.ways && <WaysForm form={status.ways} mode={status.mode} />}
         <Progress status={status} />
       </div>
       {!following.value && (

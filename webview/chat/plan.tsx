@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { Icon } from "../shared/controls.tsx";
 import { post } from "../shared/host.ts";
 import { hasJustAnswered } from "./answering.ts";
-import { MODES } from "./modes.ts";
+import { MODES } from "./modes.tsx";
 
 const HINTS = {
   ask: "You approve each edit and command",

@@ -5,6 +5,7 @@ import type { Answer } from "../../src/tools/approval/rules.ts";
 import { visibly } from "../../src/util/format.ts";
 import { Icon } from "../shared/controls.tsx";
 import { post } from "../shared/host.ts";
+import { PatchCounts, PatchLines } from "../shared/patch.tsx";
 import { answer, hasJustAnswered } from "./answering.ts";
 
 const ICONS: Record<ApprovalView["kind"], string> = {
@@ -17,20 +18,6 @@ const ICONS: Record<ApprovalView["kind"], string> = {
   continue: "debug-pause",
   choice: "question",
 };
-const LINE_CLASSES: Record<string, string> = { "+": "added", "-": "removed" };
-
-function Patch({ patch }: { patch: NonNullable<ApprovalView["patch"]> }): JSX.Element {
-  return (
-    <pre class="patch" tabIndex={0}>
-      {patch.lines.map((line, index) => (
-        <span key={index} class={LINE_CLASSES[line.charAt(0)]}>
-          {line}
-        </span>
-      ))}
-      {patch.cut && <span class="muted"> ⋯ the diff editor has the rest</span>}
-    </pre>
-  );
-}
 
 export function QuestionCard({ question }: { question: ApprovalView }): JSX.Element {
   const { id, kind, title, detail, warning, patch, always, offersAuto } = question;
@@ -50,11 +37,7 @@ export function QuestionCard({ question }: { question: ApprovalView }): JSX.Elem
         <strong class="grow" role="alert">
           {visibly(title)}
         </strong>
-        {patch && (
-          <span class="muted counts">
-            +{patch.added} −{patch.removed}
-          </span>
-        )}
+        {patch && <PatchCounts patch={patch} />}
       </div>
       {warning && (
         <p class="line caution">
@@ -64,7 +47,7 @@ export function QuestionCard({ question }: { question: ApprovalView }): JSX.Elem
       )}
       {detail &&
         (kind === "continue" || kind === "host" ? <p>{detail}</p> : <pre class="detail">{visibly(detail)}</pre>)}
-      {patch && <Patch patch={patch} />}
+      {patch && <PatchLines patch={patch} />}
       {question.reason && <p class="muted">The model's reason: {visibly(question.reason)}</p>}
       <div class="buttons">
         <button type="button" class="primary" disabled={hasJustAnswered} onClick={answering({ allowed: true })}>

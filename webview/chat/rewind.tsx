@@ -8,7 +8,7 @@ import { counted, visibly } from "../../src/util/format.ts";
 import type { LeftFile, OfferedFile } from "../../src/workspace/rewind/file-rewind.ts";
 import { Icon } from "../shared/controls.tsx";
 import { post, runCommand } from "../shared/host.ts";
-import { FileName } from "./changed-files.tsx";
+import { FileName } from "../shared/file-name.tsx";
 import { status } from "./state.ts";
 
 /** A longer list is drawn only on request. */

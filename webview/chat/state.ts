@@ -1,6 +1,7 @@
 // The page holds a window of the transcript's rows, and asks for more as the user scrolls.
 import { batch, signal } from "@preact/signals";
 import type { ChatStatus, Page, Row, TranscriptChanges } from "../../src/presenter/chat-protocol.ts";
+import type { Glance } from "../../src/presenter/glance.ts";
 import { isWithinRanges } from "../../src/util/collections.ts";
 import { post } from "../shared/host.ts";
 
@@ -8,6 +9,8 @@ export const PAGE_ROWS = 30;
 /** While the view follows the newest row, older ones than these leave the page. */
 const KEPT_ROWS = 120;
 
+export const shown = signal({ conversation: "", isTab: false });
+export const conversations = signal<Glance[]>([]);
 export const status = signal<ChatStatus | undefined>(undefined);
 export const imageFolder = signal("");
 export const rows = signal<Row[]>([]);

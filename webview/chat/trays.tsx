@@ -4,7 +4,7 @@ import type { Todo } from "../../src/log/content.ts";
 import { counted } from "../../src/util/format.ts";
 import type { ChatStatus } from "../../src/presenter/chat-protocol.ts";
 import { Icon, IconButton } from "../shared/controls.tsx";
-import { post } from "../shared/host.ts";
+import { post, running } from "../shared/host.ts";
 import { ChangedFiles } from "./changed-files.tsx";
 
 const TODO_ICONS = { pending: "circle-large", active: "arrow-circle-right", done: "pass" };
@@ -30,17 +30,42 @@ function Todos({ todos }: { todos: readonly Todo[] }): JSX.Element {
   );
 }
 
-export function Trays({ status: { todos, changes, jobs, queue } }: { status: ChatStatus }): JSX.Element {
+function WorktreeLine({ worktree: { name, isWay } }: { worktree: NonNullable<ChatStatus["worktree"]> }): JSX.Element {
+  return (
+    <div class="line">
+      <Icon name="worktree" />
+      <span class="clip grow" title={`Worktree ${name}`}>
+        Worktree <span class="muted">{name}</span>
+      </span>
+      <button class="link" aria-label="Review all changes" onClick={running("review")}>
+        Review
+      </button>
+      <button class="link" onClick={running(isWay ? "compareWays" : "applyWorktree")}>
+        {isWay ? "Compare" : "Apply"}
+      </button>
+    </div>
+  );
+}
+
+export function Trays({ status: { todos, changes, jobs, queue, worktree } }: { status: ChatStatus }): JSX.Element {
   return (
     <div class="trays">
       {todos.length > 0 && <Todos todos={todos} />}
       {changes.count > 0 && (
-        <details>
-          <summary>{counted(changes.count, "file")} changed</summary>
-          <ChangedFiles files={changes.files} live />
-          {changes.count > changes.files.length && <p class="muted">The last {changes.files.length} are listed.</p>}
-        </details>
+        <div class="with-action">
+          <details>
+            <summary>{counted(changes.count, "file")} changed</summary>
+            <ChangedFiles files={changes.files} live revertsSince={0} />
+            {changes.count > changes.files.length && <p class="muted">The last {changes.files.length} are listed.</p>}
+          </details>
+          {!worktree && (
+            <button class="link" aria-label="Review all changes" onClick={running("review")}>
+              Review
+            </button>
+          )}
+        </div>
       )}
+      {worktree && <WorktreeLine worktree={worktree} />}
       {jobs.map(({ id, command }) => (
         <div key={id} class="line">
           <Icon name="terminal" />

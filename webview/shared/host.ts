@@ -1,7 +1,7 @@
 import type { Intent } from "../../src/presenter/intent.ts";
 
 interface EditorApi {
-  postMessage: (message: Intent) => void;
+  postMessage: (message: { intent: Intent; conversation: string | undefined }) => void;
   getState: () => unknown;
   setState: (state: unknown) => void;
 }
@@ -10,11 +10,30 @@ declare function acquireVsCodeApi(): EditorApi;
 
 const api = acquireVsCodeApi();
 
-export const { postMessage: post, getState, setState } = api;
+export const { getState, setState } = api;
 
-export function runCommand(name: string): void {
-  post({ type: "command", name });
+let shown: string | undefined;
+
+/** From now on, this page's intents are about that conversation. */
+export function speakOf(conversation: string): void {
+  shown = conversation;
 }
+
+export function post(intent: Intent, conversation: string | undefined = shown): void {
+  api.postMessage({ intent, conversation });
+}
+
+export function runCommand(name: string, conversation?: string): void {
+  post({ type: "command", name }, conversation);
+}
+
+/** For `onClick`. */
+export const posting = (intent: Intent, conversation?: string) => (): void => {
+  post(intent, conversation);
+};
+
+export const running = (name: string, conversation?: string): (() => void) =>
+  posting({ type: "command", name }, conversation);
 
 /** The host sends nothing until it hears that the page is listening. */
 export function listen(onMessage: (message: never) => void): void {

@@ -3,7 +3,15 @@ import { isUtf8 } from "node:buffer";
 import { resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type * as acp from "@agentclientprotocol/sdk";
-import type { Call, LogRecord, RecordOf, Services, Session, ToolKind } from "../../session/index.ts";
+import {
+  callsIn,
+  type Call,
+  type LogRecord,
+  type RecordOf,
+  type Services,
+  type Session,
+  type ToolKind,
+} from "../../session/index.ts";
 import { coalesced } from "../../util/async.ts";
 import { fenced, readable, sliceText } from "../../util/text.ts";
 import { textContent } from "./updates.ts";
@@ -62,6 +70,14 @@ export class Calls {
     const whole = call.printed + text;
     [call.printed, call.hasNews] = [sliceText(whole, whole.length - LIVE_LENGTH), true];
     this.flushSoon();
+  }
+
+  /** The protocol has no calls within a call, so a subagent's come as its output. */
+  showStep(callId: string, record: LogRecord): void {
+    for (const call of record.type === "assistant" ? callsIn(record.blocks) : []) {
+      const { label, subject } = this.services.tools.describe(call);
+      this.print(callId, `${label} ${subject}\n`);
+    }
   }
 
   private begin(call: Call): void {

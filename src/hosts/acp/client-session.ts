@@ -7,8 +7,8 @@ import {
   ModelRegistry,
   ToolRegistry,
   withoutRewound,
-  type Host,
   type LogRecord,
+  type Seat,
   type Services,
   type Session,
   type SessionEvent,
@@ -66,7 +66,7 @@ export class ClientSession {
   /** `start` gets the session from the registry. */
   static async open(
     { workspace, servers, settings, client }: Opening,
-    start: (host: Host) => Promise<Session>,
+    start: (seat: Seat) => Promise<Session>,
   ): Promise<ClientSession> {
     const environment = { ...process.env };
     const mcp = new McpHub({
@@ -88,7 +88,7 @@ export class ClientSession {
       ripgrep: async () => (await import("@vscode/ripgrep")).rgPath,
     };
     const user = new ClientUser(client, () => session.id);
-    const session: Session = await start({ services, user });
+    const session: Session = await start({ home: workspace, environment, hostIn: () => ({ services, user }) });
     mcp.use(servers.map((server) => serverConfigOf(server, workspace.paths.cwd)));
     return new ClientSession(session, services, mcp, user);
   }
@@ -180,6 +180,8 @@ export class ClientSession {
       this.hasStreamed = false;
     }
     if (event.type === "printed") this.calls.print(event.callId, event.text);
+    if (event.type === "subagent" && event.event.type === "recorded")
+      this.calls.showStep(event.callId, event.event.record);
     if (event.type === "waiting" && event.wait) this.user.tell(aside(describeWait(event.wait)));
   }
 }

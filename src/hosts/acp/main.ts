@@ -13,7 +13,7 @@ import {
   mode,
   ProviderError,
   Sessions,
-  type Host,
+  type Seat,
   type Session,
   type Settings,
 } from "../../session/index.ts";
@@ -73,7 +73,7 @@ async function serve(settings: Settings): Promise<void> {
   const open = async (
     { cwd, mcpServers }: acp.NewSessionRequest,
     client: acp.AgentContext,
-    start: (host: Host) => Promise<Session>,
+    start: (seat: Seat) => Promise<Session>,
   ): Promise<ClientSession> => {
     const folder = await realpath(cwd).catch(unlessMissing);
     if (!folder) throw invalid(`The folder ${cwd} does not exist.`);
@@ -86,8 +86,8 @@ async function serve(settings: Settings): Promise<void> {
     setImmediate(() => void opened.announceCommands());
     return opened;
   };
-  const openWritable = async (id: string, host: Host): Promise<Session> => {
-    const session = await sessions.open(id, host);
+  const openWritable = async (id: string, seat: Seat): Promise<Session> => {
+    const session = await sessions.open(id, seat);
     if (session.log.writable) return session;
     await sessions.close(id);
     throw new Error("That conversation is open in another process. Close it there first.");
@@ -149,7 +149,7 @@ async function serve(settings: Settings): Promise<void> {
     .onRequest(
       methods.new,
       explained(async ({ params, client }) => {
-        const opened = await open(params, client, (host) => sessions.create(host));
+        const opened = await open(params, client, (seat) => sessions.create(seat));
         served.set(opened.session.id, Promise.resolve(opened));
         return { sessionId: opened.session.id, modes: opened.modes, configOptions: opened.configOptions };
       }),
@@ -161,7 +161,7 @@ async function serve(settings: Settings): Promise<void> {
         if (!served.has(sessionId))
           served.set(
             sessionId,
-            open(params, client, (host) => openWritable(sessionId, host)),
+            open(params, client, (seat) => openWritable(sessionId, seat)),
           );
         const opened = await sessionOf(sessionId).catch((error: unknown) => {
           served.delete(sessionId);

@@ -3,50 +3,72 @@ import * as vscode from "vscode";
 import { Sessions } from "../../session/index.ts";
 import type { Ui } from "./actions/ui.ts";
 import { CacheView } from "./cache-view.ts";
-import { ChatView } from "./chat-view.ts";
+import { ChatViews } from "./chats/chat-views.ts";
+import { Chats } from "./chats/chats.ts";
 import { runCommand } from "./commands.ts";
+import { CompareView } from "./compare-view.ts";
 import { logRequests } from "./diagnostic-log.ts";
+import { reporting } from "./dialogs.ts";
 import { Editor } from "./editor/editor.ts";
 import { handleIntent } from "./intents.ts";
 import { Pages } from "./page.ts";
-import { Shown, type ShownEvent } from "./shown.ts";
 import { SpendingView } from "./spending-view.ts";
 import { driveStatusBar } from "./status-bar.ts";
 import { ownStore } from "./stores.ts";
 
 export interface App {
-  chat: ChatView;
+  chat: ChatViews;
   cache: CacheView;
+  restoreTab: (panel: vscode.WebviewPanel, conversation: string) => Promise<void>;
   runCommand: (name: string, argument: unknown) => Promise<unknown>;
   close: () => Promise<unknown>;
 }
 
 export async function startApp(context: vscode.ExtensionContext, statusItem: vscode.StatusBarItem): Promise<App> {
-  const events = new vscode.EventEmitter<ShownEvent>();
   const sessions = new Sessions(ownStore(context));
+  const windowChanges = new vscode.EventEmitter<unknown>();
   const editor = await Editor.open(context, sessions, () => {
-    events.fire({ type: "windowChanged" });
+    windowChanges.fire(undefined);
   });
-  const shown = new Shown(sessions, editor, events);
-  await shown.resume();
-  const pages = new Pages(context.extensionUri, sessions.folder, (intent) => handleIntent(ui, intent));
-  const ui: Ui = {
+  const chats = new Chats(sessions, editor);
+  await chats.resume();
+  const pages = new Pages(context.extensionUri, sessions.folder, (intent, id) => {
+    const chat = id === undefined ? chats.inFocus : chats.get(id);
+    // A page may still speak of a conversation that has just been closed.
+    return chat && handleIntent({ ...window, chat }, intent);
+  });
+  const window: Omit<Ui, "chat"> = {
     editor,
     sessions,
-    shown,
-    chat: new ChatView(shown, editor, pages),
-    cache: new CacheView(shown, editor, pages),
-    spending: new SpendingView(shown, editor, pages),
+    chats,
+    views: new ChatViews(chats, editor, pages),
+    cache: new CacheView(chats, editor, pages),
+    spending: new SpendingView(chats, editor, pages),
+    comparisons: new CompareView(chats, pages),
   };
-  context.subscriptions.push(events, shown, driveStatusBar(shown, statusItem), logRequests(events.event));
-  events.fire({ type: "switched" });
+  const refresh = (): void => {
+    for (const chat of chats.all) chat.refresh();
+  };
+  context.subscriptions.push(
+    chats,
+    windowChanges.event(refresh),
+    // Timers stand still while the machine sleeps.
+    vscode.window.onDidChangeWindowState(refresh),
+    driveStatusBar(chats, statusItem),
+    logRequests(chats),
+  );
   return {
-    chat: ui.chat,
-    cache: ui.cache,
-    runCommand: (name, argument) => runCommand(ui, name, argument),
+    chat: window.views,
+    cache: window.cache,
+    async restoreTab(panel, id): Promise<void> {
+      const chat = sessions.has(id) ? await reporting(() => chats.open(id)) : undefined;
+      if (chat) await window.views.openInTab(chat, panel);
+      else panel.dispose();
+    },
+    runCommand: (name, argument) => runCommand({ ...window, chat: chats.inFocus }, name, argument),
     close(): Promise<unknown> {
-      shown.dispose();
-      return Promise.all([sessions.closeAll(), editor.mcp.hub.close()]);
+      chats.dispose();
+      return Promise.all([sessions.closeAll(), editor.mcp.close()]);
     },
   };
 }

@@ -1,13 +1,14 @@
 import type * as vscode from "vscode";
 import { cacheSummaryOf, type CacheMessage } from "../../presenter/cache-summary.ts";
 import { coalesced } from "../../util/async.ts";
+import type { Chat } from "./chats/chat.ts";
+import type { Chats } from "./chats/chats.ts";
 import type { Editor } from "./editor/editor.ts";
-import type { Pages } from "./page.ts";
-import type { Shown } from "./shown.ts";
+import { onShown, type Container, type Pages } from "./page.ts";
 
 const FLUSH_MS = 150;
-
-type Container = vscode.WebviewView | vscode.WebviewPanel;
+/** A panel that is in sight counts the cache's minutes. */
+const CLOCK_MS = 30_000;
 
 /** What a page already has. */
 interface Sent {
@@ -15,29 +16,26 @@ interface Sent {
   summary: string;
 }
 
-/** The cache panel, in the sidebar and in an editor tab. */
+/** The cache panel of the conversation in focus, in the sidebar and in an editor tab. */
 export class CacheView {
   private readonly pages = new Map<Container, Sent>();
+  private chat: Chat | undefined;
+  private clock: ReturnType<typeof setTimeout> | undefined;
   private tab: vscode.WebviewPanel | undefined;
 
   constructor(
-    private readonly shown: Shown,
+    private readonly chats: Chats,
     private readonly editor: Editor,
     private readonly loader: Pages,
   ) {
     const flushSoon = coalesced(FLUSH_MS, () => {
       this.flush();
     });
-    shown.events.event(({ type }) => {
-      if (type === "switched") for (const page of this.pages.keys()) this.pages.set(page, { entries: 0, summary: "" });
-      flushSoon();
-    });
+    chats.followFocus(flushSoon);
   }
 
   attach(container: Container): void {
-    const onShown: vscode.Event<unknown> =
-      "viewColumn" in container ? container.onDidChangeViewState : container.onDidChangeVisibility;
-    onShown(() => {
+    onShown(container)(() => {
       this.flush();
     });
     container.onDidDispose(() => this.pages.delete(container));
@@ -58,11 +56,19 @@ export class CacheView {
   }
 
   private flush(): void {
+    clearTimeout(this.clock);
+    if (this.chat !== this.chats.inFocus)
+      for (const page of this.pages.keys()) this.pages.set(page, { entries: 0, summary: "" });
+    const { presenter, title } = (this.chat = this.chats.inFocus);
     const visible = [...this.pages].filter(([container]) => container.visible);
     if (visible.length === 0) return;
-    const { presenter } = this.shown;
+    this.clock = setTimeout(this.flush.bind(this), CLOCK_MS);
     const { entries } = presenter.ledger;
-    const summary = cacheSummaryOf(presenter, this.editor.state);
+    const summary = cacheSummaryOf(
+      presenter,
+      this.editor.settings.banner,
+      this.chats.all.length > 1 ? title : undefined,
+    );
     const now: Sent = { entries: entries.length, summary: JSON.stringify(summary) };
     for (const [container, sent] of visible) {
       if (sent.entries === now.entries && sent.summary === now.summary) continue;

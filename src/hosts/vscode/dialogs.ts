@@ -22,7 +22,7 @@ export async function reporting<Result>(run: () => Result | PromiseLike<Result>)
 }
 
 export async function confirm(question: string, detail: string, yes: string): Promise<boolean> {
-  return (await vscode.window.showWarningMessage(question, { modal: true, detail }, yes)) === yes;
+  return (await chooseAmong(question, detail, [yes])) === yes;
 }
 
 export function withCancel<Result>(title: string, run: (signal: AbortSignal) => Promise<Result>): Thenable<Result> {
@@ -42,3 +42,13 @@ export async function saveAs(folder: string, name: string, text: string): Promis
   await vscode.workspace.fs.writeFile(uri, Buffer.from(text));
   await vscode.window.showTextDocument(uri);
 }
+
+export const whileShowing = <Result>(title: string, work: Promise<Result>): Thenable<Result> =>
+  vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () => work);
+
+/** A dialog with several ways to go on. Undefined: it was cancelled. */
+export const chooseAmong = <Option extends string>(
+  question: string,
+  detail: string,
+  options: readonly Option[],
+): Thenable<Option | undefined> => vscode.window.showWarningMessage(question, { modal: true, detail }, ...options);

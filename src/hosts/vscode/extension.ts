@@ -1,11 +1,8 @@
 // Activation only registers things. The agent loads when it is first needed, and each SDK later still.
 import * as vscode from "vscode";
 import type { App } from "./app.ts";
+import type { Manifest } from "./manifest.ts";
 import { LAST_CONVERSATION } from "./state-keys.ts";
-
-interface Manifest {
-  contributes: { commands: { command: string }[] };
-}
 
 let loading: Promise<App> | undefined;
 
@@ -37,8 +34,12 @@ export function activate(context: vscode.ExtensionContext): void {
   const commands = (context.extension.packageJSON as Manifest).contributes.commands.map(({ command }) =>
     vscode.commands.registerCommand(command, async (argument: unknown) => (await app()).runCommand(command, argument)),
   );
-  context.subscriptions.push(statusItem, view("chat"), view("cache"), ...commands);
-  // The status bar and the idle work need the conversation that was open before a reload.
+  const chatTabs = vscode.window.registerWebviewPanelSerializer("simmer.chatTab", {
+    deserializeWebviewPanel: async (panel, state: { conversation?: string } | undefined) =>
+      (await app()).restoreTab(panel, state?.conversation ?? "none"),
+  });
+  context.subscriptions.push(statusItem, view("chat"), view("cache"), chatTabs, ...commands);
+  // The status bar and the idle work need the conversations that were open before a reload.
   if (context.workspaceState.get(LAST_CONVERSATION)) setTimeout(() => void Promise.allSettled([app()]));
 }
 

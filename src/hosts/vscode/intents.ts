@@ -3,9 +3,11 @@ import * as vscode from "vscode";
 import type { Intent } from "../../presenter/intent.ts";
 import { addFiles, send, suggest } from "./actions/composing.ts";
 import { openConversation } from "./actions/conversations.ts";
-import { openFile, openJob, openRecord, showChange } from "./actions/opening.ts";
+import { openFile, openJob, openRecord } from "./actions/opening.ts";
+import { revert, reviewTurn, showChange, showConflict } from "./actions/review.ts";
 import type { Ui } from "./actions/ui.ts";
-import { runCommand } from "./commands.ts";
+import { closeWaysForm, compare, keepWay, openWaysForm, startWays } from "./actions/ways.ts";
+import { runCommand, showMenu } from "./commands.ts";
 
 type Handled = Exclude<Intent, { type: "ready" }>;
 type Handlers = { [Type in Handled["type"]]: (ui: Ui, intent: Extract<Handled, { type: Type }>) => unknown };
@@ -13,8 +15,26 @@ type Handlers = { [Type in Handled["type"]]: (ui: Ui, intent: Extract<Handled, {
 const HANDLERS: Handlers = {
   command: (ui, { name }) => runCommand(ui, `simmer.${name}`, undefined),
   send: (ui, { draft }) => send(ui, draft),
-  keepFullContext: ({ shown }, { isKept }) => {
-    shown.session.keepFullContext(isKept);
+  draft: ({ chat }, { change }) => {
+    if (chat.session.log.writable) chat.draft.update(change);
+  },
+  focused: ({ chat, chats }) => {
+    chats.focus(chat);
+  },
+  menu: showMenu,
+  async subagentPage({ chat }, { name, count }) {
+    chat.post({ type: "subagentPage", name, page: await chat.presenter.subagentPage(name, count) });
+  },
+  reviewTurn: (ui, { from, to }) => reviewTurn(ui, from, to),
+  revert: (ui, { path, since }) => revert(ui, path, since),
+  showConflict: (ui, { name }) => showConflict(ui, name),
+  openWaysForm: (ui, { before }) => openWaysForm(ui, before),
+  closeWaysForm,
+  startWays,
+  compare: (ui, { record }) => compare(ui, record),
+  keepWay,
+  keepFullContext: ({ chat }, { isKept }) => {
+    chat.session.keepFullContext(isKept);
   },
   suggest: (ui, { trigger, query }) => suggest(ui, trigger, query),
   drop: (ui, { uris }) =>
@@ -22,35 +42,35 @@ const HANDLERS: Handlers = {
       ui,
       uris.map((uri) => vscode.Uri.parse(uri)),
     ),
-  takeBack: ({ shown }, { queued }) => {
-    shown.session.withdraw(queued);
+  takeBack: ({ chat }, { queued }) => {
+    chat.session.withdraw(queued);
   },
-  answer: ({ shown }, { question, answer }) => {
-    shown.presenter.questions.answer(question, answer);
+  answer: ({ chat }, { question, answer }) => {
+    chat.presenter.questions.answer(question, answer);
   },
-  answerRewind: ({ shown }, { question, choice }) => {
-    shown.presenter.questions.answerRewind(question, choice);
+  answerRewind: ({ chat }, { question, choice }) => {
+    chat.presenter.questions.answerRewind(question, choice);
   },
-  review: ({ shown }, { question }) => {
-    shown.presenter.questions.review(question);
+  review: ({ chat }, { question }) => {
+    chat.presenter.questions.review(question);
   },
-  mode: ({ shown }, { mode }) => {
-    shown.session.setMode(mode);
+  mode: ({ chat }, { mode }) => {
+    chat.session.setMode(mode);
   },
-  pin: ({ shown }, { message, pinned }) => {
-    shown.session.pin(message, pinned);
+  pin: ({ chat }, { message, pinned }) => {
+    chat.session.pin(message, pinned);
   },
-  rewind: ({ shown }, { message }) => shown.session.rewind(message),
-  resend: ({ shown }, { message, text }) => shown.work(shown.session.resend(message, text)),
-  carryOut: ({ shown }, { mode }) => shown.work(shown.session.carryOutPlan(mode)),
+  rewind: ({ chat }, { message }) => chat.session.rewind(message),
+  resend: ({ chat }, { message, text }) => chat.work(chat.session.resend(message, text)),
+  carryOut: ({ chat }, { mode }) => chat.work(chat.session.carryOutPlan(mode)),
   openJob: (ui, { job }) => openJob(ui, job),
-  stopJob: ({ shown }, { job }) => shown.session.stopJob(job),
-  page: ({ shown, chat }, { start, end }) => {
-    chat.post({ type: "page", page: shown.presenter.transcript.page(start, end) });
+  stopJob: ({ chat }, { job }) => chat.session.stopJob(job),
+  page: ({ chat }, { start, end }) => {
+    chat.post({ type: "page", page: chat.presenter.transcript.page(start, end) });
   },
-  async reveal({ shown, chat }, { record }) {
-    await vscode.commands.executeCommand("simmer.chat.focus");
-    chat.post({ type: "reveal", ...shown.presenter.transcript.around(record) });
+  async reveal({ chat, views }, { record }) {
+    await views.reveal(chat);
+    chat.post({ type: "reveal", ...chat.presenter.transcript.around(record) });
   },
   openFile: (ui, { path, line }) => openFile(ui, path, line),
   openConversation: (ui, { id }) => openConversation(ui, id),
@@ -65,8 +85,8 @@ const HANDLERS: Handlers = {
   chartClaudeCode: ({ spending }, { row }) => {
     spending.chartClaudeCode(row);
   },
-  openRecord: (ui, { record }) => openRecord(ui, record),
-  showChange: showChange,
+  openRecord: (ui, { record, subagent }) => openRecord(ui, record, subagent),
+  showChange,
 };
 
 export function handleIntent(ui: Ui, intent: Handled): unknown {

@@ -1,24 +1,32 @@
 import * as vscode from "vscode";
-import { intent, type Intent } from "../../presenter/intent.ts";
+import { addressed, type Intent } from "../../presenter/intent.ts";
 import { reporting } from "./dialogs.ts";
 
-export type PageName = "chat" | "cache" | "spending";
+export type PageName = "chat" | "cache" | "spending" | "compare";
+
+export type Container = vscode.WebviewView | vscode.WebviewPanel;
+
+/** Fires when it comes into sight, and at some other changes. */
+export const onShown = (container: Container): vscode.Event<unknown> =>
+  "viewColumn" in container ? container.onDidChangeViewState : container.onDidChangeVisibility;
 
 /** Loads a view's bundle into a webview. The page can reach no host and run no script but its own. */
 export class Pages {
   constructor(
     private readonly extension: vscode.Uri,
     private readonly storage: string,
-    private readonly onIntent: (intent: Exclude<Intent, { type: "ready" }>) => unknown,
+    private readonly onIntent: (
+      intent: Exclude<Intent, { type: "ready" }>,
+      conversation: string | undefined,
+    ) => unknown,
   ) {}
 
-  newTab(name: PageName, options?: vscode.WebviewPanelOptions): vscode.WebviewPanel {
-    const tab = vscode.window.createWebviewPanel(
-      `simmer.${name}Tab`,
-      `Simmer ${name}`,
-      vscode.ViewColumn.Active,
-      options,
-    );
+  newTab(
+    name: PageName,
+    options?: vscode.WebviewPanelOptions,
+    column: vscode.ViewColumn = vscode.ViewColumn.Active,
+  ): vscode.WebviewPanel {
+    const tab = vscode.window.createWebviewPanel(`simmer.${name}Tab`, `Simmer ${name}`, column, options);
     tab.iconPath = vscode.Uri.joinPath(this.extension, "media", "icon.png");
     return tab;
   }
@@ -31,9 +39,9 @@ export class Pages {
     webview.options = { enableScripts: true, localResourceRoots: [root, vscode.Uri.file(this.storage)] };
     webview.onDidReceiveMessage((message: unknown) =>
       reporting(async () => {
-        const parsed = intent.parse(message);
-        if (parsed.type === "ready") onReady?.();
-        else await this.onIntent(parsed);
+        const { intent, conversation } = addressed.parse(message);
+        if (intent.type === "ready") onReady?.();
+        else await this.onIntent(intent, conversation);
       }),
     );
     webview.html = `<!doctype html>

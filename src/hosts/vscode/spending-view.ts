@@ -4,10 +4,10 @@ import * as vscode from "vscode";
 import { claudeCodeReport, type SpendingMessage } from "../../presenter/claude-code-report.ts";
 import { spendingReport, type Pricing, type Scope } from "../../presenter/spending-report.ts";
 import { gatherAccounts, type Entry, type Gathered, type Settings } from "../../session/index.ts";
+import type { Chats } from "./chats/chats.ts";
 import { reporting } from "./dialogs.ts";
 import type { Editor } from "./editor/editor.ts";
 import type { Pages } from "./page.ts";
-import type { Shown } from "./shown.ts";
 import { allStores } from "./stores.ts";
 
 type Period = Pick<Scope, "days" | "timeZone">;
@@ -24,13 +24,13 @@ export class SpendingView {
   private readonly pricing: Pricing;
 
   constructor(
-    shown: Shown,
+    chats: Chats,
     private readonly editor: Editor,
     private readonly loader: Pages,
   ) {
     this.pricing = { models: editor.models, settings: (): Settings => editor.settings.current };
-    shown.events.event(({ type }) => {
-      if (type === "switched" || (type === "activityChanged" && !shown.session.status().activity)) this.refresh();
+    chats.onEvent(({ chat, event }) => {
+      if (event.type === "activityChanged" && !chat.session.status().activity) this.refresh();
     });
   }
 

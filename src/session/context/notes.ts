@@ -26,6 +26,9 @@ const MODES: Record<Mode, string> = {
   plan: "Plan only: investigate, and end with the plan. Edits are refused, and commands must change nothing.",
 };
 
+const IN_WORKTREE =
+  "The workspace is a copy of the user's files, made for this conversation. Work only there. Ignored folders, such as installed packages, were not copied.";
+
 type Topics = Map<string, string>;
 
 function localDate(): string {
@@ -89,6 +92,7 @@ export class ContextNotes {
     const texts: [string, string | undefined][] = [
       ["Date", localDate()],
       ["Mode", MODES[mode]],
+      ["Worktree", services.workspace.worktree && IN_WORKTREE],
       ["Python", inactivePython(this.system)],
       ["MCP servers", services.tools.mcpNoteFor(conversation.head.tools)],
       ["Background jobs", listText(jobs.map(({ id, origin }) => `${id}: ${opening(origin.command, 100)}`))],

@@ -1,9 +1,10 @@
 // mcp.json, as VS Code and Claude Code read it.
-import { join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import * as z from "zod";
 import { digest } from "../../util/text.ts";
 import { readFromDisk } from "../../workspace/disk.ts";
 import { parseJsonc } from "../../workspace/text-files.ts";
+import type { Workspace } from "../../workspace/workspace.ts";
 import { isObject } from "../arguments.ts";
 
 export const WORKSPACE_CONFIG_FILES = [".mcp.json", "mcp.json", ".vscode/mcp.json"];
@@ -141,4 +142,17 @@ export function apartFrom(own: readonly ServerConfig[], config: ServerConfig): S
   return clashes(config.name)
     ? { ...config, name: `workspace-${config.name}-${digest(JSON.stringify(config)).slice(0, 4)}` }
     : config;
+}
+
+/** In a worktree, a server runs there, and an argument that names one of the user's folders names its copy. */
+export function configsIn({ worktree }: Workspace, configs: readonly ServerConfig[]): ServerConfig[] {
+  if (!worktree) return [...configs];
+  const folders = [worktree.site.top, ...worktree.home.paths.roots];
+  const moved = (path: string): string => (isAbsolute(path) ? worktree.counterpartOf(path) : path);
+  return configs.map((config) => ({
+    ...config,
+    cwd: moved(config.cwd),
+    folder: config.folder && moved(config.folder),
+    args: config.args.map((arg) => (folders.includes(arg.replace(/[\\/]$/, "")) ? moved(arg) : arg)),
+  }));
 }

@@ -14,7 +14,7 @@ import { HOLDS_OTHER_FILES, identityIn, type Step } from "./plan.ts";
 
 const OWNER_MAY_ALL = 0o700;
 const FILES_AT_ONCE = 16;
-const CHANGED_DURING_REWIND = "it changed during the rewind";
+const CHANGED_MEANWHILE = "it changed at that very moment";
 
 export type Move = Pick<Step, "path" | "current" | "target" | "unsaved">;
 
@@ -32,7 +32,7 @@ function presentVersion({ path, current, target }: Move): Version | undefined {
     present?.type === "folder"
       ? [current, target].some((one) => one?.type === "folder")
       : sameVersion(present, current) || sameVersion(present, target);
-  if (present && !isExpected) throw new Error(CHANGED_DURING_REWIND);
+  if (present && !isExpected) throw new Error(CHANGED_MEANWHILE);
   return present;
 }
 
@@ -66,7 +66,7 @@ async function put(move: Move, blobs: Blobs): Promise<void> {
 async function carry({ path, target }: Move, moves: readonly Move[]): Promise<void> {
   const source = moves.find(({ current }) => sameVersion(current, target))?.path ?? "";
   const stats = exactStatsOf(source);
-  if (!stats || identityOnDisk(stats) !== identityIn(target) || statsOf(path)) throw new Error(CHANGED_DURING_REWIND);
+  if (!stats || identityOnDisk(stats) !== identityIn(target) || statsOf(path)) throw new Error(CHANGED_MEANWHILE);
   await rename(onDisk(source), onDisk(path));
 }
 
@@ -121,7 +121,7 @@ export async function restore(
   const inEditor = async ({ path, current, target }: Move): Promise<void> => {
     const unsaved = await documents.unsavedText(path);
     if (!unsaved || target?.type !== "file" || !sameVersion(current, { type: "file", hash: sha256(unsaved.text) }))
-      throw new Error(CHANGED_DURING_REWIND);
+      throw new Error(CHANGED_MEANWHILE);
     await unsaved.replace(String(blobs.get(target.hash)));
   };
   const isCarried = ({ current, target }: Move): boolean => current?.type === "unkept" || target?.type === "unkept";

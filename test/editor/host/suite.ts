@@ -21,7 +21,7 @@ async function opened(name, text) {
   const editor = await vscode.window.showTextDocument(vscode.Uri.file(path));
   const storage = join(root, "../storage");
   const workspace = new Workspace(await Paths.at([root]), storage, openDocuments);
-  const problems = new Problems(workspace);
+  const problems = new Problems(workspace, () => true);
   const actor = { journal: new Journal(await new Store(storage).create()), callId: "call" };
   const files = {
     read: (at) => workspace.read(at),

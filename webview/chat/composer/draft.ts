@@ -1,65 +1,44 @@
-// The message being written. It outlives a reload, and leaves only once the host has saved it.
-import { effect, signal } from "@preact/signals";
+// The message being written. The host has each change at once, and keeps it with its conversation.
+import { signal } from "@preact/signals";
 import type { Draft } from "../../../src/presenter/chat-protocol.ts";
-import { getState, post, setState } from "../../shared/host.ts";
+import { isEmpty, joined, NO_DRAFT } from "../../../src/util/drafts.ts";
+import { post } from "../../shared/host.ts";
 import { jumpToLatest } from "../state.ts";
 
-const EMPTY: Draft = { text: "", attachments: [], images: [] };
-const SAVE_DELAY_MS = 200;
-
-export const draft = signal<Draft>((getState() as Draft | undefined) ?? EMPTY);
+export const draft = signal<Draft>(NO_DRAFT);
 export const draftError = signal<string | undefined>(undefined);
 export const focusRequests = signal(0);
-
-/** Sent, and not yet acknowledged, oldest first. */
-const inFlight: Draft[] = [];
-
-effect(() => {
-  const timer = setTimeout(setState, SAVE_DELAY_MS, draft.value);
-  return (): void => {
-    clearTimeout(timer);
-  };
-});
 
 export function updateDraft(change: Partial<Draft>): void {
   draft.value = { ...draft.value, ...change };
   draftError.value = undefined;
+  post({ type: "draft", change });
 }
-
-const joined = (first: Draft, second: Draft): Draft => ({
-  text: [first.text, second.text].filter(Boolean).join(/\s$/.test(first.text) ? "" : "\n"),
-  attachments: [...first.attachments, ...second.attachments],
-  images: [...first.images, ...second.images],
-});
 
 /** The draft before and after the host last added to it. */
 let lastAddition: { before: Draft; after: Draft } | undefined;
 
-export function addToDraft(more: Draft): void {
+export function openDraft(saved: Draft): void {
+  [draft.value, draftError.value, lastAddition] = [saved, undefined, undefined];
+}
+
+/** With an error, it is a message that was not sent, and goes before what has been typed since. */
+export function addToDraft(more: Draft, error?: string): void {
   const before = draft.value;
-  updateDraft(joined(before, more));
+  updateDraft(error ? joined(more, before) : joined(before, more));
+  draftError.value = error;
   lastAddition = { before, after: draft.value };
 }
 
 /** Undoing a rewind puts its message back in the chat, so it leaves the draft unless the user has changed it. */
 export function dropReturned(texts: readonly string[]): void {
   const { before, after } = lastAddition ?? {};
-  if (before && after === draft.value && texts.some((text) => text && after.text.endsWith(text))) draft.value = before;
+  if (before && after === draft.value && texts.some((text) => text && after.text.endsWith(text))) updateDraft(before);
 }
-
-export const isEmpty = ({ text, attachments, images }: Draft): boolean =>
-  !text.trim() && attachments.length + images.length === 0;
 
 export function sendDraft(): void {
   if (isEmpty(draft.value)) return;
   post({ type: "send", draft: draft.value });
-  inFlight.push(draft.value);
-  updateDraft(EMPTY);
+  updateDraft(NO_DRAFT);
   jumpToLatest();
-}
-
-export function onSent(error: string | undefined): void {
-  const sent = inFlight.shift();
-  if (error && sent) draft.value = joined(sent, draft.value);
-  draftError.value = error;
 }

@@ -1,31 +1,23 @@
 import { useComputed } from "@preact/signals";
 import type { JSX } from "preact";
-import type { Mode } from "../../../src/log/content.ts";
 import type { ChatStatus } from "../../../src/presenter/chat-protocol.ts";
+import { isEmpty } from "../../../src/util/drafts.ts";
 import { Icon, IconButton } from "../../shared/controls.tsx";
 import { post, runCommand } from "../../shared/host.ts";
-import { MODES } from "../modes.ts";
-import { draft, isEmpty, sendDraft } from "./draft.ts";
+import { ModeSelect } from "../modes.tsx";
+import { draft, sendDraft } from "./draft.ts";
 
 export function Toolbar({ status }: { status: ChatStatus }): JSX.Element {
   const { mode, model, effort, activity, summarising } = status;
   const empty = useComputed(() => isEmpty(draft.value));
   return (
     <div class="toolbar line">
-      <select
-        aria-label="Mode"
-        title="Mode"
-        value={mode}
-        onChange={({ currentTarget }) => {
-          post({ type: "mode", mode: currentTarget.value as Mode });
+      <ModeSelect
+        mode={mode}
+        onChange={(chosen) => {
+          post({ type: "mode", mode: chosen });
         }}
-      >
-        {Object.entries(MODES).map(([value, label]) => (
-          <option key={value} value={value}>
-            {label}
-          </option>
-        ))}
-      </select>
+      />
       <button
         class="quiet"
         title="Choose the model"

@@ -4,7 +4,7 @@ import type { CompactionRow, Row } from "../../../src/presenter/chat-protocol.ts
 import { Icon } from "../../shared/controls.tsx";
 import { runCommand } from "../../shared/host.ts";
 import { ROUTE_NAMES } from "../../shared/routes.ts";
-import { Markdown } from "../markdown.tsx";
+import { Markdown } from "../../shared/markdown.tsx";
 import { status } from "../state.ts";
 import { Folded } from "./folded.tsx";
 

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { ReplyRow } from "../../../src/presenter/chat-protocol.ts";
 import { Icon } from "../../shared/controls.tsx";
-import { GrowingMarkdown, Markdown } from "../markdown.tsx";
+import { GrowingMarkdown, Markdown } from "../../shared/markdown.tsx";
 import { streamedText, streamedThinking } from "../state.ts";
 import { Folded } from "./folded.tsx";
 

@@ -1,10 +1,12 @@
 import type { JSX } from "preact";
+import { useContext } from "preact/hooks";
 import type { ToolRow } from "../../../src/presenter/chat-protocol.ts";
 import { Icon } from "../../shared/controls.tsx";
 import { post } from "../../shared/host.ts";
 import { ChangedFiles } from "../changed-files.tsx";
 import { Folded } from "./folded.tsx";
 import { Images } from "./images.tsx";
+import { InSubagent } from "./subagent.tsx";
 
 const ICONS: Record<ToolRow["toolKind"], string> = {
   read: "file",
@@ -29,11 +31,15 @@ const LIVE_LINES = 8;
 
 export function Tool({ row }: { row: ToolRow }): JSX.Element {
   const { toolKind, label, subject, state, output, result, changes, images } = row;
+  const subagent = useContext(InSubagent);
   const isQuestion = toolKind === "question";
-  const ending = isQuestion && state === "denied" ? undefined : ENDINGS[state];
+  // A subagent that has started has a row of its own kind.
+  const isQueued = toolKind === "delegate" && state === "running";
+  const spins = state === "running" && !isQueued;
+  const ending = isQueued ? "waits its turn" : isQuestion && state === "denied" ? undefined : ENDINGS[state];
   const summary = (
     <>
-      <Icon name={state === "running" ? "loading" : ICONS[toolKind]} spins={state === "running"} />
+      <Icon name={spins ? "loading" : ICONS[toolKind]} spins={spins} />
       <span class="verb">{label}</span>
       <span class="clip muted" title={subject}>
         {subject}
@@ -54,7 +60,7 @@ export function Tool({ row }: { row: ToolRow }): JSX.Element {
             <button
               class="link"
               onClick={() => {
-                post({ type: "openRecord", record: result });
+                post({ type: "openRecord", record: result, subagent });
               }}
             >
               Open in the editor

@@ -2,7 +2,7 @@ import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import type { Row, UserRow } from "../../../src/presenter/chat-protocol.ts";
 import { Icon, IconButton } from "../../shared/controls.tsx";
-import { post } from "../../shared/host.ts";
+import { post, posting } from "../../shared/host.ts";
 import { jumpToLatest, status } from "../state.ts";
 import { Images } from "./images.tsx";
 
@@ -76,6 +76,11 @@ export function UserMessage({ row }: { row: Row<UserRow> }): JSX.Element {
             }}
           />
           {!cut && <IconButton icon="edit" label="Edit and resend" onClick={() => (editing.value = true)} />}
+          <IconButton
+            icon="repo-forked"
+            label="Try it several ways from here"
+            onClick={posting({ type: "openWaysForm", before: message })}
+          />
           <IconButton
             icon="discard"
             label="Rewind to here"

@@ -5,6 +5,7 @@ import type { Draft, Suggestion } from "../../../presenter/chat-protocol.ts";
 import { submissionFrom } from "../../../presenter/presenter.ts";
 import { asMention, PROBLEMS_MENTION } from "../../../session/index.ts";
 import { messageOf } from "../../../util/errors.ts";
+import type { Chat } from "../chats/chat.ts";
 import { PROPOSAL_SCHEME } from "../editor/documents.ts";
 import type { Ui } from "./ui.ts";
 
@@ -14,28 +15,29 @@ const COMMAND_ICONS = new Map([
   ["rewind", "discard"],
 ]);
 
-/** The composer lets go of a draft only once the session has accepted it. */
-export async function send({ shown, editor, chat }: Ui, draft: Draft): Promise<void> {
-  let isAnswered = false;
-  const answer = (error?: string): void => {
-    if (!isAnswered) chat.post({ type: "sent", error });
-    isAnswered = true;
-  };
+/** A draft that the session does not accept goes back to the composer. */
+export async function send({ chat, editor }: Ui, draft: Draft): Promise<void> {
   if (editor.settings.problem) {
-    answer(editor.settings.problem);
+    chat.addToDraft(draft, editor.settings.problem);
     return;
   }
-  const sending = shown.session.send(submissionFrom(draft), { onAccepted: answer });
-  await shown.work(
+  let isAccepted = false;
+  const sending = chat.session.send(submissionFrom(draft), { onAccepted: () => (isAccepted = true) });
+  await chat.work(
     sending.catch((error: unknown) => {
-      if (isAnswered) throw error;
-      answer(messageOf(error));
+      if (isAccepted) throw error;
+      chat.addToDraft(draft, messageOf(error));
     }),
   );
 }
 
-async function mentionsFor({ editor }: Ui, query: string): Promise<Suggestion[]> {
-  const names = await editor.names.find(editor.workspace.paths, query, MAX_SUGGESTIONS);
+function compose({ chat, views }: Ui, draft: Draft): Promise<void> {
+  chat.addToDraft(draft);
+  return views.reveal(chat);
+}
+
+async function mentionsFor({ chat, editor }: Ui, query: string): Promise<Suggestion[]> {
+  const names = await editor.names.find(chat.paths, query, MAX_SUGGESTIONS);
   const problems = {
     insert: `@${PROBLEMS_MENTION}`,
     label: "Problems",
@@ -53,8 +55,8 @@ async function mentionsFor({ editor }: Ui, query: string): Promise<Suggestion[]>
   ];
 }
 
-async function slashCommandsFor({ shown }: Ui, query: string): Promise<Suggestion[]> {
-  return (await shown.session.commands())
+async function slashCommandsFor({ chat }: Ui, query: string): Promise<Suggestion[]> {
+  return (await chat.session.commands())
     .filter(({ name }) => name.toLowerCase().includes(query.toLowerCase()))
     .map(({ name, description }) => ({
       insert: `/${name}`,
@@ -69,30 +71,34 @@ export async function suggest(ui: Ui, trigger: "@" | "/", query: string): Promis
   ui.chat.post({ type: "suggestions", query: trigger + query, items });
 }
 
+/** To a conversation in a worktree, one of the user's files stands for its own copy. */
+const asSeenBy = ({ session }: Chat, path: string): string =>
+  session.services.workspace.worktree?.counterpartOf(path) ?? path;
+
 export async function addSelection(ui: Ui): Promise<void> {
   const { document, selections = [] } = vscode.window.activeTextEditor ?? {};
   if (!document) throw new Error("Select some text in an editor first.");
   const name =
-    document.uri.scheme === "file" ? ui.editor.workspace.paths.nameOf(document.uri.fsPath) : document.fileName;
+    document.uri.scheme === "file" ? ui.chat.paths.nameOf(asSeenBy(ui.chat, document.uri.fsPath)) : document.fileName;
   const attachments = selections
     .filter(({ isEmpty }) => !isEmpty)
     .map((range) => {
       const [first, last] = [range.start.line + 1, range.end.line + (range.end.character > 0 ? 1 : 0)];
       return { label: `${name}:${first}${last > first ? `-${last}` : ""}`, text: document.getText(range) };
     });
-  await (attachments.length > 0 ? ui.chat.compose({ text: "", attachments, images: [] }) : addFiles(ui, []));
+  await (attachments.length > 0 ? compose(ui, { text: "", attachments, images: [] }) : addFiles(ui, []));
 }
 
 /** With no files given, the one in the active editor. */
-export async function addFiles({ chat, editor }: Ui, given: readonly vscode.Uri[]): Promise<void> {
+export async function addFiles(ui: Ui, given: readonly vscode.Uri[]): Promise<void> {
   const active = vscode.window.activeTextEditor?.document.uri;
   const uris = given.length > 0 || !active ? given : [active];
-  const places = await Promise.all(uris.map(({ fsPath }) => editor.workspace.paths.locate(fsPath)));
-  await chat.compose({ text: places.map(({ name }) => `${asMention(name)} `).join(""), attachments: [], images: [] });
+  const places = await Promise.all(uris.map(({ fsPath }) => ui.chat.paths.locate(asSeenBy(ui.chat, fsPath))));
+  await compose(ui, { text: places.map(({ name }) => `${asMention(name)} `).join(""), attachments: [], images: [] });
 }
 
 /** From the diff editor's title bar, or a key while it is active. */
-export async function answerProposal({ shown }: Ui, given: unknown, allowed: boolean): Promise<void> {
+export async function answerProposal({ chats }: Ui, given: unknown, allowed: boolean): Promise<void> {
   const { input } = vscode.window.tabGroups.activeTabGroup.activeTab ?? {};
   const uri =
     given instanceof vscode.Uri ? given : input instanceof vscode.TabInputTextDiff ? input.modified : undefined;
@@ -103,5 +109,8 @@ export async function answerProposal({ shown }: Ui, given: unknown, allowed: boo
         title: "Reject the edit",
         prompt: "Tell Simmer what to do instead, or leave this empty.",
       });
-  if (reason !== undefined) shown.presenter.questions.answer(uri.query, allowed ? { allowed } : { allowed, reason });
+  if (reason === undefined) return;
+  // Only the conversation that asked knows the question's id.
+  for (const { presenter } of chats.all)
+    presenter.questions.answer(uri.query, allowed ? { allowed } : { allowed, reason });
 }

@@ -1,24 +1,28 @@
 import * as vscode from "vscode";
-import { LEDGER_FORMATS, type Host, type Session } from "../../../session/index.ts";
-import { confirm, saveAs } from "../dialogs.ts";
+import { LEDGER_FORMATS } from "../../../session/index.ts";
+import { opening } from "../../../util/text.ts";
+import { confirm, saveAs, whileShowing } from "../dialogs.ts";
 import type { Ui } from "./ui.ts";
+import { mayDiscard, tidyWorktree } from "./worktrees.ts";
 
-async function leaveFor({ shown, chat }: Ui, start: (host: Host) => Promise<Session>): Promise<void> {
-  const { activity, jobs } = shown.session.status();
-  const isBusy = (activity !== undefined && activity !== "rewind") || jobs.length > 0;
-  const detail = "Leaving stops it and its commands. You can come back and continue.";
-  if (isBusy && !(await confirm("Simmer is still working here.", detail, "Stop and leave"))) return;
-  await shown.session.stop();
-  await shown.switchTo(start);
-  await chat.focus();
+export const newConversation = async ({ chats, views }: Ui): Promise<void> => views.reveal(await chats.create());
+
+export const openConversation = async ({ chats, views }: Ui, id: string): Promise<void> =>
+  views.reveal(await chats.open(id));
+
+export async function branch({ chats, views, sessions }: Ui, id: string): Promise<void> {
+  const branching = chats.start((newSeat) => sessions.branch(id, newSeat()));
+  await views.reveal(await whileShowing("Branching the conversation", branching));
 }
 
-export const newConversation = (ui: Ui): Promise<void> => leaveFor(ui, (host) => ui.sessions.create(host));
-
-export const openConversation = (ui: Ui, id: string): Promise<void> =>
-  id === ui.shown.session.id ? ui.chat.focus() : leaveFor(ui, (host) => ui.sessions.open(id, host));
-
-export const branch = (ui: Ui, id: string): Promise<void> => leaveFor(ui, (host) => ui.sessions.branch(id, host));
+export async function close(ui: Ui): Promise<void> {
+  const { chat, chats } = ui;
+  const detail = "Closing stops it and its commands. You can open it again from History, and continue.";
+  if (chat.isBusy && !(await confirm(`"${opening(chat.title, 40)}" is still working.`, detail, "Stop and close")))
+    return;
+  await chat.session.stop();
+  if (await tidyWorktree(ui)) await chats.close(chat);
+}
 
 export async function rename({ sessions }: Ui, id: string, present: string | undefined): Promise<void> {
   const title = await vscode.window.showInputBox({ title: "Rename the conversation", value: present });
@@ -34,7 +38,12 @@ export async function remove(ui: Ui, id: string, title: string): Promise<void> {
     ))
   )
     return;
-  if (id === ui.shown.session.id) await ui.shown.switchTo((host) => ui.sessions.create(host));
+  const chat = await ui.chats.open(id).catch(() => undefined);
+  if (chat && !(await ui.sessions.removeWorktree(id, mayDiscard(chat)))) {
+    await ui.chats.reopen(chat);
+    return;
+  }
+  if (chat) await ui.chats.close(chat);
   await ui.sessions.delete(id);
   ui.spending.refresh();
 }
@@ -43,10 +52,10 @@ export async function exportMarkdown(ui: Ui, id: string): Promise<void> {
   await saveAs(ui.editor.workspace.paths.cwd, "conversation.md", await ui.sessions.asMarkdown(id));
 }
 
-export function exportLedger({ editor, shown }: Ui, format: keyof typeof LEDGER_FORMATS): Promise<void> {
+export function exportLedger({ editor, chat }: Ui, format: keyof typeof LEDGER_FORMATS): Promise<void> {
   return saveAs(
     editor.workspace.paths.cwd,
     `simmer-requests.${format}`,
-    LEDGER_FORMATS[format](shown.presenter.ledger.entries),
+    LEDGER_FORMATS[format](chat.presenter.ledger.entries),
   );
 }

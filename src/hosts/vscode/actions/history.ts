@@ -28,8 +28,7 @@ export async function showHistory(ui: Ui): Promise<void> {
     picker.items = listings.map((listing) => ({
       ...listing,
       label: withoutIcons(listing.title),
-      description:
-        listing.id === ui.shown.session.id ? "open" : `${formatDuration(Date.now() - listing.updatedAt)} ago`,
+      description: ui.chats.get(listing.id) ? "open" : `${formatDuration(Date.now() - listing.updatedAt)} ago`,
       buttons: BUTTONS,
       alwaysShow: true,
     }));

@@ -12,7 +12,7 @@ const OTHER_MODEL = { label: "$(edit) Enter a model's name…", alwaysShow: true
 const OTHER_PROVIDER = { label: "$(server) Another provider…", alwaysShow: true };
 
 /** A rewrite of a conversation that has a cache shows its price first. */
-async function rewrite({ shown: { session }, editor }: Ui, choice: Choice, question: string): Promise<boolean> {
+async function rewrite({ chat: { session }, editor }: Ui, choice: Choice, question: string): Promise<boolean> {
   const forecast = session.forecast();
   session.assertIdle();
   if (forecast?.parent) {
@@ -25,7 +25,7 @@ async function rewrite({ shown: { session }, editor }: Ui, choice: Choice, quest
 
 /** New conversations start with the last choice too. */
 async function switchTo(ui: Ui, choice: Choice, question: string): Promise<void> {
-  const { session } = ui.shown;
+  const { session } = ui.chat;
   const isInUse = (): boolean => isDeepStrictEqual(session.status().choice, choice);
   if (isInUse() || !(await rewrite(ui, choice, question))) return;
   await ui.editor.settings.remember(choice);
@@ -34,7 +34,7 @@ async function switchTo(ui: Ui, choice: Choice, question: string): Promise<void>
 }
 
 export async function applyWaiting(ui: Ui): Promise<void> {
-  const { choice, waiting = "instructions" } = ui.shown.session.status();
+  const { choice, waiting = "instructions" } = ui.chat.session.status();
   await rewrite(ui, choice, `Apply the changed ${waiting} now?`);
 }
 
@@ -63,7 +63,7 @@ async function modelItems(
 
 export async function chooseModelOf(ui: Ui, provider: string): Promise<void> {
   const { editor } = ui;
-  const present = ui.shown.session.status().choice;
+  const present = ui.chat.session.status().choice;
   const items = modelItems(ui, provider, provider === present.provider ? present.model : undefined);
   const picked = await vscode.window.showQuickPick(items, {
     title: `Model from ${editor.models.provider(provider).label}`,
@@ -80,10 +80,10 @@ export async function chooseModelOf(ui: Ui, provider: string): Promise<void> {
   if (model) await switchTo(ui, { ...present, provider, model }, `Switch to ${model}?`);
 }
 
-export const chooseModel = (ui: Ui): Promise<void> => chooseModelOf(ui, ui.shown.session.status().choice.provider);
+export const chooseModel = (ui: Ui): Promise<void> => chooseModelOf(ui, ui.chat.session.status().choice.provider);
 
 export async function chooseEffort(ui: Ui): Promise<void> {
-  const present = ui.shown.session.status().choice;
+  const present = ui.chat.session.status().choice;
   const { efforts } = ui.editor.models.describe(present);
   if (efforts.length === 0) throw new Error(`${present.model} has no effort levels.`);
   const items = (["default", ...efforts] as const).map((label) => ({
@@ -95,7 +95,7 @@ export async function chooseEffort(ui: Ui): Promise<void> {
 }
 
 export async function setKey(ui: Ui): Promise<void> {
-  const present = ui.shown.session.status().choice.provider;
+  const present = ui.chat.session.status().choice.provider;
   const provider = await pickProvider(ui.editor, present);
   if (provider && (await askForKey(ui.editor, provider)) && provider !== present) await chooseModelOf(ui, provider);
 }

@@ -7,12 +7,12 @@ import { addressOf, askForAddress, askForKey, providerItems } from "./connecting
 import { chooseModelOf } from "./models.ts";
 import type { Ui } from "./ui.ts";
 
-async function test({ shown, editor }: Ui, provider: string): Promise<void> {
-  const { choice } = shown.session.status();
+async function test({ chat, editor }: Ui, provider: string): Promise<void> {
+  const { choice } = chat.session.status();
   const { label } = editor.models.provider(provider);
   await withCancel(`Testing ${label}`, async (signal) => {
     const model = choice.provider === provider && choice.model ? choice.model : undefined;
-    const tried = await testProvider(shown.presenter.services, provider, model, signal);
+    const tried = await testProvider(chat.presenter.services, provider, model, signal);
     if (!signal.aborted) void vscode.window.showInformationMessage(inert(`${label} works: ${tried} answered.`));
   });
 }
@@ -31,9 +31,9 @@ async function addAnother({ editor }: Ui, provider: string): Promise<string | un
   return idOf(name);
 }
 
-async function remove({ editor, shown }: Ui, provider: string): Promise<void> {
+async function remove({ editor, chat }: Ui, provider: string): Promise<void> {
   const { settings, keys, models } = editor;
-  if (isNamed(provider) && [settings.current.provider, shown.session.status().choice.provider].includes(provider))
+  if (isNamed(provider) && [settings.current.provider, chat.session.status().choice.provider].includes(provider))
     throw new Error("It is in use. Choose a model of another provider first.");
   if (
     !(await confirm(`Remove ${models.provider(provider).label}?`, "Its saved address and keys are deleted.", "Remove"))
@@ -81,8 +81,8 @@ async function manage(ui: Ui, provider: string): Promise<void> {
 }
 
 export async function showProviders(ui: Ui): Promise<void> {
-  const { editor, shown } = ui;
-  const items = providerItems(editor, shown.session.status().choice.provider);
+  const { editor, chat } = ui;
+  const items = providerItems(editor, chat.session.status().choice.provider);
   const provider = (await vscode.window.showQuickPick(items, { title: "Providers", matchOnDescription: true }))
     ?.provider;
   if (!provider) return;
@@ -95,8 +95,8 @@ export async function showProviders(ui: Ui): Promise<void> {
   await manage(ui, provider);
 }
 
-export async function checkProviderCache({ shown, editor }: Ui): Promise<void> {
-  const { choice } = shown.session.status();
+export async function checkProviderCache({ chat, editor }: Ui): Promise<void> {
+  const { choice } = chat.session.status();
   const usd = checkPriceUsd(editor.models.describe(choice));
   const price = usd
     ? `They cost about ${formatUsd(usd.usual)}, or up to ${formatUsd(usd.most)} if the cache is broken.`
@@ -110,7 +110,7 @@ export async function checkProviderCache({ shown, editor }: Ui): Promise<void> {
   )
     return;
   const report = await withCancel("Checking the cache", (signal) =>
-    checkCache(shown.presenter.services, choice, signal).catch((error: unknown) => {
+    checkCache(chat.presenter.services, choice, signal).catch((error: unknown) => {
       if (!signal.aborted) throw error;
     }),
   );

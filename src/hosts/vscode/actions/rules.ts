@@ -3,7 +3,7 @@ import { counted, visibly } from "../../../util/format.ts";
 import { withoutIcons } from "../dialogs.ts";
 import type { Ui } from "./ui.ts";
 
-export async function manageRules({ shown: { session }, editor }: Ui): Promise<void> {
+export async function manageRules({ chat: { session }, editor }: Ui): Promise<void> {
   const items = session
     .rules()
     .map((rule) => ({ rule, label: withoutIcons(visibly(rule.label)), description: withoutIcons(rule.meaning) }));
@@ -23,7 +23,7 @@ export async function manageRules({ shown: { session }, editor }: Ui): Promise<v
   void vscode.window.showInformationMessage(`Removed ${counted(picked.length, "rule")}.`);
 }
 
-export async function letCommandsRead({ shown }: Ui, uri: unknown): Promise<void> {
+export async function letCommandsRead({ chat }: Ui, uri: unknown): Promise<void> {
   const path =
     uri instanceof vscode.Uri
       ? uri.fsPath
@@ -32,5 +32,5 @@ export async function letCommandsRead({ shown }: Ui, uri: unknown): Promise<void
           prompt: "What they print of it reaches the model.",
           placeHolder: ".env",
         });
-  if (path?.trim()) await shown.session.letCommandsRead(path.trim());
+  if (path?.trim()) await chat.session.letCommandsRead(path.trim());
 }

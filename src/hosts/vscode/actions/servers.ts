@@ -33,7 +33,8 @@ function itemFor(server: ServerStatus): Item {
   };
 }
 
-export async function showServers({ editor: { mcp, documents } }: Ui): Promise<void> {
+export async function showServers({ chat, editor: { mcp, documents } }: Ui): Promise<void> {
+  const hub = chat.session.services.tools.mcp;
   await mcp.reload();
   const list = vscode.window.createQuickPick<Item>();
   const show = (): void => {
@@ -41,7 +42,7 @@ export async function showServers({ editor: { mcp, documents } }: Ui): Promise<v
       label: `$(shield) ${withoutIcons(name)}`,
       description: "not approved",
     }));
-    list.items = [...mcp.hub.statuses.map(itemFor), ...waiting];
+    list.items = [...hub.statuses.map(itemFor), ...waiting];
     list.placeholder =
       list.items.length > 0
         ? "Pick one to restart it, sign in or approve it"
@@ -50,8 +51,8 @@ export async function showServers({ editor: { mcp, documents } }: Ui): Promise<v
   const act = ({ server }: Item, button: vscode.QuickInputButton): Promise<unknown> =>
     reporting(async () => {
       if (!server) return mcp.review();
-      if (button === FORGET) return mcp.hub.forget(server.name);
-      if (button === RESTART) return mcp.hub.restart(server.name);
+      if (button === FORGET) return hub.forget(server.name);
+      if (button === RESTART) return hub.restart(server.name);
       const text = server.output || (server.problem ?? "It has printed nothing.");
       return vscode.window.showTextDocument(documents.uriFor("MCP server.log", text));
     });

@@ -3,17 +3,17 @@ import { formatUsd } from "../../../util/format.ts";
 import { withCancel } from "../dialogs.ts";
 import type { Ui } from "./ui.ts";
 
-export async function compact({ shown }: Ui, focus: string | undefined): Promise<void> {
-  const { session } = shown;
+export async function compact({ chat }: Ui, focus: string | undefined): Promise<void> {
+  const { session } = chat;
   const title = session.status().activity
     ? "Simmer will compact once this turn is done"
     : "Compacting the conversation";
-  await withCancel(title, (signal) => shown.work(session.compact(focus, signal)));
+  await withCancel(title, (signal) => chat.work(session.compact(focus, signal)));
 }
 
 const dollarsIn = (text: string): number => Number(text.trim().replace(/^\$/, ""));
 
-export async function setCap({ shown: { session } }: Ui): Promise<void> {
+export async function setCap({ chat: { session } }: Ui): Promise<void> {
   const { countedUsd, capUsd } = session.status();
   const typed = await vscode.window.showInputBox({
     title: "Spending cap for this conversation, in dollars",

@@ -29,6 +29,13 @@ const openedFolders = (): string[] =>
     .filter(({ uri }) => uri.scheme === "file" && existsSync(uri.fsPath))
     .map(({ uri }) => uri.fsPath);
 
+function openFilesFor({ paths, worktree }: Workspace): string[] {
+  const files = vscode.window.visibleTextEditors
+    .map(({ document }) => document.uri)
+    .filter(({ scheme }) => scheme === "file");
+  return [...new Set(files.map(({ fsPath }) => paths.nameOf(worktree?.counterpartOf(fsPath) ?? fsPath)))];
+}
+
 /** What the editor provides to every conversation of a window. */
 export class Editor {
   readonly settings: EditorSettings;
@@ -36,6 +43,8 @@ export class Editor {
   readonly models: ModelRegistry;
   readonly mcp: McpServers;
   readonly documents = new Documents();
+  /** For the workspace of each open worktree. */
+  private readonly userChanges = new Map<Workspace, vscode.Disposable>();
   readonly names = new NameIndex(findRipgrep);
 
   private constructor(
@@ -49,7 +58,7 @@ export class Editor {
     this.keys = new Keys(context.secrets, this.settings, onChange);
     this.models = new ModelRegistry(() => ({ ...this.keys.sources, overrides: this.settings.current.models }));
     this.models.add(editorModels);
-    this.mcp = new McpServers(context, () => workspace.paths);
+    this.mcp = new McpServers(context, workspace);
     this.mcp.onDidChange(onChange);
     const onFolders = vscode.workspace.onDidChangeWorkspaceFolders(async () => {
       await workspace.setFolders(await Paths.at(openedFolders()));
@@ -71,7 +80,7 @@ export class Editor {
     return editor;
   }
 
-  get state(): WindowState {
+  stateFor({ tools }: Services): WindowState {
     const { settings, keys, mcp } = this;
     return {
       banner: settings.banner,
@@ -79,18 +88,19 @@ export class Editor {
       costSettings: settings.costSettings,
       lacksKey: (provider) => keys.isMissing(provider),
       unapprovedServers: mcp.unapproved.length,
-      troubledServers: mcp.hub.statuses.flatMap(({ name, state }) =>
+      troubledServers: tools.mcp.statuses.flatMap(({ name, state }) =>
         state === "failed" || state === "needsUser" ? name : [],
       ),
     };
   }
 
-  /** For one conversation. */
-  services(): Services {
+  /** For one conversation. One in a worktree must `release` that. */
+  services(workspace: Workspace, isInSight: () => boolean): Services {
+    if (workspace.worktree) this.userChanges.set(workspace, reportUserChanges(workspace));
     return {
-      workspace: this.workspace,
+      workspace,
       models: this.models,
-      tools: new ToolRegistry(this.mcp.hub),
+      tools: new ToolRegistry(this.mcp.hubFor(workspace)),
       environment: process.env,
       shell: usableShell(vscode.env.shell, process.env),
       home: homedir(),
@@ -99,15 +109,14 @@ export class Editor {
       // The editor's folder for the user's data, which holds its secret storage.
       privateFolders: [resolve(this.context.globalStorageUri.fsPath, "../..")],
       stores: () => allStores(this.context),
-      openFiles: () => this.openFiles(),
-      diagnostics: new Problems(this.workspace),
+      openFiles: () => openFilesFor(workspace),
+      // A worktree lacks its packages, so a language server would find fault with every import.
+      diagnostics: new Problems(workspace, () => isInSight() && !workspace.worktree),
     };
   }
 
-  private openFiles(): string[] {
-    const paths = vscode.window.visibleTextEditors
-      .map(({ document }) => document.uri)
-      .filter(({ scheme }) => scheme === "file");
-    return [...new Set(paths.map(({ fsPath }) => this.workspace.paths.nameOf(fsPath)))];
+  async release(workspace: Workspace): Promise<void> {
+    this.userChanges.get(workspace)?.dispose();
+    if (this.userChanges.delete(workspace)) await this.mcp.release(workspace);
   }
 }

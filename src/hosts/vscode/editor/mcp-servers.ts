@@ -4,15 +4,16 @@ import { join, resolve } from "node:path";
 import * as vscode from "vscode";
 import {
   apartFrom,
+  configsIn,
   enabledIn,
   McpHub,
   readClaudeServers,
   readServers,
   WORKSPACE_CONFIG_FILES,
-  type Paths,
   type ServerConfig,
   type Servers,
   type ServerUser,
+  type Workspace,
 } from "../../../session/index.ts";
 import { messageOf } from "../../../util/errors.ts";
 import { digest } from "../../../util/text.ts";
@@ -50,7 +51,9 @@ const USER: ServerUser = {
 
 /** Starts the user's own MCP servers, and those of the workspace that the user has approved. */
 export class McpServers implements vscode.Disposable {
-  readonly hub: McpHub;
+  /** The user's workspace has one, and so has each worktree. */
+  private readonly hubs = new Map<Workspace, McpHub>();
+  private configs: ServerConfig[] = [];
   unapproved: ServerConfig[] = [];
   /** What is wrong with the files. */
   problems: string[] = [];
@@ -63,20 +66,9 @@ export class McpServers implements vscode.Disposable {
 
   constructor(
     private readonly context: vscode.ExtensionContext,
-    private readonly paths: () => Paths,
+    private readonly home: Workspace,
   ) {
-    this.hub = new McpHub({
-      environment: process.env,
-      home: homedir(),
-      roots: (): readonly string[] => paths().roots,
-      // The chat has a banner for it.
-      onProblem: (): undefined => undefined,
-      onChange: (): void => {
-        this.changes.fire();
-      },
-      secrets: context.secrets,
-      user: USER,
-    });
+    this.hubFor(home);
     const { onDidChange, onDidCreate, onDidDelete } = this.watcher;
     for (const on of [onDidChange, onDidCreate, onDidDelete]) on(this.onFileChange);
     this.userFiles = [resolve(context.globalStorageUri.fsPath, "../../mcp.json"), join(homedir(), ".agents/mcp.json")];
@@ -88,8 +80,39 @@ export class McpServers implements vscode.Disposable {
     return this.context.workspaceState.get(APPROVED_SERVERS, []);
   }
 
+  /** A worktree's servers are those that the user has approved at home, started in the worktree. */
+  hubFor(workspace: Workspace): McpHub {
+    const known = this.hubs.get(workspace);
+    if (known) return known;
+    const hub = new McpHub({
+      environment: process.env,
+      home: homedir(),
+      roots: (): readonly string[] => workspace.paths.roots,
+      // The chat has a banner for it.
+      onProblem: (): undefined => undefined,
+      onChange: (): void => {
+        this.changes.fire();
+      },
+      secrets: this.context.secrets,
+      user: USER,
+    });
+    this.hubs.set(workspace, hub);
+    hub.use(configsIn(workspace, this.configs));
+    return hub;
+  }
+
+  async release(workspace: Workspace): Promise<void> {
+    const hub = this.hubs.get(workspace);
+    this.hubs.delete(workspace);
+    await hub?.close();
+  }
+
+  close(): Promise<unknown> {
+    return Promise.all([...this.hubs.keys()].map((workspace) => this.release(workspace)));
+  }
+
   async reload(): Promise<void> {
-    const { cwd, roots } = this.paths();
+    const { cwd, roots } = this.home.paths;
     const problems: string[] = [];
     const configsOf = async (files: Promise<Servers>[]): Promise<ServerConfig[]> => {
       const read = await Promise.all(
@@ -110,7 +133,8 @@ export class McpServers implements vscode.Disposable {
     const isApproved = (config: ServerConfig): boolean => this.approved.includes(identityOf(config));
     for (const problem of problems.filter((one) => !this.problems.includes(one))) showError(problem);
     [this.unapproved, this.problems] = [found.filter((config) => !isApproved(config)), problems];
-    this.hub.use([...own, ...found.filter(isApproved).map((config) => apartFrom(own, config))]);
+    this.configs = [...own, ...found.filter(isApproved).map((config) => apartFrom(own, config))];
+    for (const [workspace, hub] of this.hubs) hub.use(configsIn(workspace, this.configs));
     this.changes.fire();
   }
 

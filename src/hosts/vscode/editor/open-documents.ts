@@ -4,12 +4,14 @@ import { realpath } from "node:fs/promises";
 import * as vscode from "vscode";
 import { BOM, isSamePath, normalised, type OpenDocuments, type Workspace } from "../../../session/index.ts";
 
+const unsavedDocuments = (): vscode.TextDocument[] =>
+  vscode.workspace.textDocuments.filter(({ isDirty, uri }) => isDirty && uri.scheme === "file");
+
 /** A document may have been opened through a symlink. */
+const realPathOf = ({ uri: { fsPath } }: vscode.TextDocument): Promise<string> => realpath(fsPath).catch(() => fsPath);
+
 export async function unsavedAt(path: string): Promise<vscode.TextDocument | undefined> {
-  for (const document of vscode.workspace.textDocuments) {
-    if (!document.isDirty || document.uri.scheme !== "file") continue;
-    if (isSamePath(await realpath(document.uri.fsPath).catch(() => document.uri.fsPath), path)) return document;
-  }
+  for (const document of unsavedDocuments()) if (isSamePath(await realPathOf(document), path)) return document;
   return undefined;
 }
 
@@ -39,6 +41,8 @@ export const openDocuments: OpenDocuments = {
     const { version } = document;
     return { text, replace: (next) => editBuffer(document, version, next) };
   },
+
+  unsavedPaths: () => Promise.all(unsavedDocuments().map(realPathOf)),
 
   hasOtherUnsavedChanges: (path) =>
     vscode.workspace.notebookDocuments.some(({ uri, isDirty }) => isDirty && isSamePath(uri.fsPath, path)),

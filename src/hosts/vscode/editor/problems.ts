@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { Diagnostics, Paths, Workspace } from "../../../session/index.ts";
 import { opening } from "../../../util/text.ts";
+import { columnForFiles } from "./documents.ts";
 import { unsavedAt } from "./open-documents.ts";
 
 /** How long the next step waits for a language server. What comes later reaches the step after it. */
@@ -45,7 +46,11 @@ export class Problems implements Diagnostics {
   private readonly known = new Map<string, { uri: vscode.Uri; messages: Set<string> }>();
   private checking: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly workspace: Workspace) {}
+  /** `mayOpenFiles`: a conversation that is out of sight opens no tab. */
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly mayOpenFiles: () => boolean,
+  ) {}
 
   all(): string {
     return allProblems(this.workspace.paths);
@@ -56,7 +61,8 @@ export class Problems implements Diagnostics {
     if (!this.known.has(uri.path))
       this.known.set(uri.path, { uri, messages: new Set(errorsIn(uri).map(({ message }) => message)) });
     const result = await change();
-    this.checking = Promise.allSettled([this.checking, this.check(uri)]);
+    const isOpen = vscode.workspace.textDocuments.some((document) => document.uri.path === uri.path);
+    if (isOpen || this.mayOpenFiles()) this.checking = Promise.allSettled([this.checking, this.check(uri)]);
     return result;
   }
 
@@ -74,7 +80,12 @@ export class Problems implements Diagnostics {
     const reported = nextDiagnostics(uri);
     const document = await vscode.workspace.openTextDocument(uri);
     const typingElsewhere = vscode.window.activeTextEditor?.document.isDirty;
-    if (!typingElsewhere) await vscode.window.showTextDocument(document, { preview: true, preserveFocus: true });
+    if (!typingElsewhere && this.mayOpenFiles())
+      await vscode.window.showTextDocument(document, {
+        preview: true,
+        preserveFocus: true,
+        viewColumn: columnForFiles(),
+      });
     if (!UNCHECKED_LANGUAGES.includes(document.languageId)) await reported;
   }
 }

@@ -1,15 +1,15 @@
 import type { JSX } from "preact";
 import { useMemo, useRef } from "preact/hooks";
-import { post } from "../shared/host.ts";
+import { post } from "./host.ts";
 import { blocksOf, toHtml } from "./to-html.ts";
 
 /** A block that is still growing is shown as plain text past this length, since it is parsed again at each update. */
 const MAX_OPEN_BLOCK_LENGTH = 4000;
 
-function onClick({ target }: MouseEvent): void {
+function onClick({ target }: MouseEvent, conversation?: string): void {
   const button = target instanceof Element ? target.closest("button") : null;
   const { path, line, copy } = button?.dataset ?? {};
-  if (path) post({ type: "openFile", path, line: Number(line) || undefined });
+  if (path) post({ type: "openFile", path, line: Number(line) || undefined }, conversation);
   if (copy !== undefined) void navigator.clipboard.writeText(button?.nextElementSibling?.textContent ?? "");
 }
 
@@ -17,9 +17,15 @@ function Html({ text }: { text: string }): JSX.Element {
   return useMemo(() => <div dangerouslySetInnerHTML={{ __html: toHtml(text) }} />, [text]);
 }
 
-export function Markdown({ text }: { text: string }): JSX.Element {
+/** `conversation` is whose files it names, on a page that shows several. */
+export function Markdown({ text, conversation }: { text: string; conversation?: string }): JSX.Element {
   return (
-    <div class="markdown" onClick={onClick}>
+    <div
+      class="markdown"
+      onClick={(event) => {
+        onClick(event, conversation);
+      }}
+    >
       <Html text={text} />
     </div>
   );
