@@ -1,10 +1,11 @@
-// Takes the README's picture from a real editor. Every theme, narrow and wide, goes to test-results/ as well.
+// Takes the manual's pictures from a real editor. Every theme, narrow and wide, goes to test-results/ as well.
 import { copyFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
+import type { FrameLocator } from "playwright-core";
 import { Rig } from "../simulator/rig.ts";
 import type { Scripted } from "../simulator/server.ts";
 import { SAMPLE_FILES } from "./demo/project.ts";
-import { DEMO_BANNER, FIX, readDay, SUMMARY } from "./demo/script.ts";
+import { DEMO_BANNER, FIX, readDay, SUBAGENT_STEPS, SUMMARY, worktreeScript } from "./demo/script.ts";
 import { Profile } from "./editor/profile.ts";
 import { storeIn } from "./editor/stored.ts";
 import { say, Workbench } from "./editor/workbench.ts";
@@ -24,9 +25,13 @@ const TURNS: [minutes: number, message: string, logs: number][] = [
   [1, "Check the last few days too.", 6],
 ];
 
+const WAYS = ["Round the total down.", "Round the discount, not the total.", "Use banker's rounding."];
+
 const replies: Scripted[] = [];
+const inWorktree = worktreeScript();
 const rig = await new Rig({
-  script: ({ kind }): Scripted => (kind === "chat" ? (replies.shift() ?? {}) : { text: SUMMARY, outputTokens: 900 }),
+  script: (request): Scripted =>
+    request.kind === "chat" ? (inWorktree(request) ?? replies.shift() ?? {}) : { text: SUMMARY, outputTokens: 900 },
   files: SAMPLE_FILES,
   settings: { model: "claude-sonnet-5", "compaction.whenIdle": false },
 }).start();
@@ -42,6 +47,7 @@ rig.clock.uninstall();
 
 const settings = { "simmer.baseUrls": { anthropic: rig.simulator.url }, "simmer.banner": DEMO_BANNER };
 const profile = new Profile({ files: SAMPLE_FILES, settings: { ...settings, "workbench.colorTheme": THEMES.dark } });
+profile.commit();
 storeIn(profile, rig.conversation);
 const workbench = await Workbench.open(profile, 1.5);
 const { page } = workbench;
@@ -61,6 +67,46 @@ async function inEachTheme(name: string, width?: number): Promise<void> {
     await workbench.pick(title);
     await shoot(`${theme}-${name}`, width);
   }
+}
+
+/** One conversation waits for an approval, one works, and the first tries three ways. */
+async function shootSeveral(chat: FrameLocator): Promise<void> {
+  const startAnother = async (text: string, ...steps: Scripted[]): Promise<void> => {
+    await workbench.command("Simmer: New conversation");
+    await chat.locator(".welcome").waitFor();
+    replies.push(...steps);
+    await say(chat, text);
+  };
+  const task = (prompt: string): Scripted => ({ calls: [{ name: "task", input: { prompt } }] });
+  await startAnother("Update the dependencies", { calls: [{ name: "shell", input: { command: "npm update" } }] });
+  await chat.getByRole("button", { name: "Allow", exact: true }).waitFor();
+  await startAnother(
+    "Audit last month's refunds",
+    task("Check the refund logs"),
+    ...SUBAGENT_STEPS,
+    task("Check the chargebacks"),
+    { calls: [readDay(3)] },
+    { text: "Nothing so far.", interrupt: new Promise(() => undefined) },
+  );
+  await chat.getByRole("region", { name: "Subagent 2" }).getByText("day-4.log").waitFor();
+  await chat.getByRole("button", { name: /^Subagent 1/ }).click();
+  await inEachTheme("subagents", 440);
+
+  await chat.getByRole("button", { name: /^Customers report/ }).click();
+  await chat.getByText("both checks pass").waitFor();
+  await workbench.command("Simmer: Try it several ways");
+  for (const [index, text] of WAYS.entries()) await chat.getByLabel(`Way ${index + 1}`).fill(text);
+  await chat.getByLabel("Mode of the ways").selectOption("acceptEdits");
+  await inEachTheme("ways-form", 440);
+  await chat.getByRole("button", { name: "Start" }).click();
+  await (await workbench.view("compare", "tab")).getByText("Final reply").nth(2).waitFor();
+  await inEachTheme("ways");
+  await chat.getByRole("button", { name: /^Way 2/ }).click();
+  await workbench.command("Simmer: Open conversation in a tab");
+  await workbench.command("View: Move Editor into Next Group");
+  await workbench.resizeSidebar(250);
+  await inEachTheme("narrow-ways");
+  await workbench.command("View: Close All Editors");
 }
 
 try {
@@ -83,7 +129,9 @@ try {
   await workbench.view("cache", "tab");
   await inEachTheme("wide");
 
-  await workbench.resizeSidebar(250);
+  await workbench.command("View: Close All Editors");
+  await shootSeveral(chat);
+  await chat.getByRole("button", { name: /^Customers report/ }).click();
   await inEachTheme("narrow-chat", 300);
   await workbench.command("Focus on Cache View");
   await workbench.view("cache");
@@ -98,4 +146,5 @@ try {
 
 mkdirSync(join(PROJECT, "docs/images"), { recursive: true });
 copyFileSync(join(SHOTS, "dark-wide.png"), join(PROJECT, "docs/images/simmer.png"));
+copyFileSync(join(SHOTS, "dark-ways.png"), join(PROJECT, "docs/images/ways.png"));
 console.log(`The screenshots are in ${SHOTS}.`);

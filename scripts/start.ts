@@ -30,6 +30,7 @@ const profile = new Profile({
   environment: provider ? process.env : {},
   usedByHand: true,
 });
+profile.commit();
 const interrupted = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
 console.log(`\n${provider ? `Using your ${presetOf(provider).label} key.` : `No API key is set. ${DEMO_BANNER}`}`);
 console.log('Click the pot in the activity bar, and ask: "The cart total is wrong. Fix it."');

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -64,6 +65,17 @@ export class Profile {
       CLAUDE_CONFIG_DIR: undefined,
       ...environment,
     };
+  }
+
+  /** Makes the workspace a git repository, as a worktree needs. */
+  commit(): void {
+    const author = ["-c", "user.name=Simmer", "-c", "user.email=simmer@example.com"];
+    for (const args of [
+      ["init", "--initial-branch=main"],
+      ["add", "--all"],
+      [...author, "commit", "--message=Start"],
+    ])
+      execFileSync("git", args, { cwd: this.root, env: this.environment, stdio: "ignore" });
   }
 
   remove(): void {

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageBox, say } from "../../scripts/editor/workbench.ts";
 import { editorSuite } from "../support/editor.ts";
-import { commitAll, git } from "../support/git.ts";
+import { git } from "../support/git.ts";
 import { call, editing, held, reading, running } from "../support/scene.ts";
 import { until } from "../support/until.ts";
 
@@ -12,7 +12,7 @@ const LINES = "one\n2\n3\n4\n5\nsix\n";
 describe("several conversations", function () {
   const e = editorSuite(this, {
     files: { "a.txt": LINES, "b.txt": "beta\n" },
-    prepare: ({ root }) => commitAll(root),
+    prepare: (profile) => profile.commit(),
   });
   /** Each conversation gets the replies that are listed under the last of these words in its prompt. */
   function script(byWord) {
