@@ -6,7 +6,7 @@ import { storeIn } from "../scripts/editor/stored.ts";
 import { messageBox, say, type Workbench } from "../scripts/editor/workbench.ts";
 import { prose } from "../simulator/samples.ts";
 import { Simulator, type Scripted } from "../simulator/server.ts";
-import { inEditor, paintOf, SETTLE_MS } from "./editor.ts";
+import { inEditor, longTasks, paintOf, SETTLE_MS } from "./editor.ts";
 import { play } from "./play.ts";
 import { inTurn, median, ms, printTable, thousands } from "./report.ts";
 import { buildWorkload, steady } from "./workload.ts";
@@ -38,28 +38,6 @@ async function opening(workbench: Workbench, view: FrameLocator, selector: strin
     return (await painted) - pressed;
   });
   return ms(median(times));
-}
-
-/** The browser reports tasks of 50 ms and more. Those of the editor's own frames are not the view's. */
-async function longTasks(view: FrameLocator, during: () => Promise<unknown>): Promise<string> {
-  const observer = await view.locator("body").evaluateHandle(() => {
-    const durations: number[] = [];
-    new PerformanceObserver((list) => {
-      for (const { name, duration } of list.getEntries()) if (name === "self") durations.push(duration);
-    }).observe({ type: "longtask" });
-    return durations;
-  });
-  await during();
-  const durations = await observer.jsonValue();
-  const seesOne = await observer.evaluate(async (seen) => {
-    const before = seen.length;
-    await new Promise((resolve) => setTimeout(resolve));
-    for (const end = performance.now() + 60; performance.now() < end;);
-    await new Promise((resolve) => setTimeout(resolve, 500));
-    return seen.length > before;
-  });
-  if (!seesOne) throw new Error("The observer missed a task that was long on purpose.");
-  return durations.length > 0 ? `${durations.length}, up to ${ms(Math.max(...durations))}` : "none";
 }
 
 async function longConversation(messages: number, seed: number): Promise<string[]> {

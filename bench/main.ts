@@ -12,7 +12,9 @@ import { peers } from "./peers/main.ts";
 import { rewinds } from "./rewinds.ts";
 import { sandbox } from "./sandbox.ts";
 import { spending } from "./spending.ts";
+import { together } from "./together.ts";
 import { workspaces } from "./workspaces.ts";
+import { worktrees } from "./worktrees.ts";
 
 const text = { type: "string" } as const;
 const { values, positionals } = parseArgs({
@@ -35,7 +37,9 @@ const USUAL = {
   sandbox,
   activation,
   conversations,
+  together,
   workspaces,
+  worktrees,
   spending,
 };
 const PARTS = new Map<string, (seed: number) => Promise<void>>([

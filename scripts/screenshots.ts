@@ -101,8 +101,9 @@ async function shootSeveral(chat: FrameLocator): Promise<void> {
   await chat.getByRole("button", { name: "Start" }).click();
   await (await workbench.view("compare", "tab")).getByText("Final reply").nth(2).waitFor();
   await inEachTheme("ways");
-  await chat.getByRole("button", { name: /^Way 2/ }).click();
-  await workbench.command("Simmer: Open conversation in a tab");
+  await chat.getByRole("button", { name: /^Way 2/ }).hover();
+  await chat.getByRole("listitem").filter({ hasText: "Way 2" }).getByRole("button", { name: "Open in a tab" }).click();
+  await workbench.view("chat", "tab");
   await workbench.command("View: Move Editor into Next Group");
   await workbench.resizeSidebar(250);
   await inEachTheme("narrow-ways");

@@ -49,39 +49,42 @@ export const FIX: Scripted[] = [
   },
   { calls: [{ name: "shell", input: { command: "node test/cart.js" } }, todos(3)] },
   {
-    text: "The total now counts quantities:\n\n```js\nconst sum = items.reduce((cents, { price, quantity }) => cents + price * quantity, 0);\n```\n\nNext, you can:\n\n- Send any message. I'll go through the order logs, which makes the conversation grow. Click the figures under the message box to watch the cache.\n- Click **…** beside this conversation's title, and then **Try it several ways**. Whatever you type, each way rounds the discount differently.\n- Click **+** to start another conversation while this one works.",
+    text: "The total now counts quantities:\n\n```js\nconst sum = items.reduce((cents, { price, quantity }) => cents + price * quantity, 0);\n```\n\nNext, you can:\n\n- Send any message. I'll go through the order logs, which makes the conversation grow. Click the figures under the message box to watch the cache.\n- Click **Try it several ways**, beside Send. Have one way round the total down, and another round the discount.\n- Click **+** to start another conversation while this one works.",
   },
 ];
 
 const ROUNDING = "return Math.round(sum * (1 - discountPercent / 100));";
 
-const WAYS: [code: string, reply: string][] = [
+const WAYS: [wish: RegExp, code: string, reply: string][] = [
   [
+    /down|floor/i,
     "return Math.floor(sum * (1 - discountPercent / 100));",
     "The total now rounds down, so a customer never pays a part of a cent. It is one line, in `src/cart.js:3`.",
   ],
   [
+    /discount/i,
     "const discount = Math.round((sum * discountPercent) / 100);\n  return sum - discount;",
     "The discount is now rounded by itself and then taken off, so a receipt's lines add up to its total.",
   ],
   [
+    /bank|even/i,
     "const exact = sum * (100 - discountPercent);\n  const cents = Math.floor(exact / 100);\n  return exact % 100 === 50 ? cents + (cents % 2) : Math.round(exact / 100);",
     "Half a cent now goes to the even cent, as banks round. Over many orders neither side gains, but the code is longer.",
   ],
 ];
 
-function stepsOfWay(index: number): Scripted[] {
-  const [code, text] = WAYS[index % WAYS.length] ?? [];
+function stepsOfWay(instruction: string, index: number): Scripted[] {
+  const [, code, text] = WAYS.find(([wish]) => wish.test(instruction)) ?? WAYS[index % WAYS.length] ?? [];
   return [{ calls: [{ name: "edit", input: { path: "src/cart.js", old_text: ROUNDING, new_text: code } }] }, { text }];
 }
 
 /** Answers only the requests that come from a worktree. */
 export function worktreeScript(): (request: Received) => Scripted | undefined {
   const steps = new Map<string, Scripted[]>();
-  return ({ raw }) => {
+  return ({ raw, blocks }) => {
     const folder = raw.match(/[\w-]+(?= \(relative paths start here)/g)?.at(-1) ?? "";
     if (!/-[0-9a-f]{6}$/.test(folder)) return undefined;
-    if (!steps.has(folder)) steps.set(folder, stepsOfWay(steps.size));
+    if (!steps.has(folder)) steps.set(folder, stepsOfWay(blocks.at(-1)?.text ?? "", steps.size));
     return steps.get(folder)?.shift() ?? { text: "That is all that the demo does in a worktree." };
   };
 }

@@ -3,7 +3,7 @@ import type { Forecast } from "../cache/forecast.ts";
 import type { Choice } from "../session/prompt-head.ts";
 import type { Quote } from "../session/quote.ts";
 import type { Session } from "../session/session.ts";
-import { formatTokens, formatUsd } from "../util/format.ts";
+import { formatPercent, formatTokens, formatUsd } from "../util/format.ts";
 import { WAY_COUNT } from "../util/limits.ts";
 import type { ChatStatus } from "./chat-protocol.ts";
 
@@ -50,7 +50,7 @@ export function waysPrices(session: Session, before: number | undefined): string
   const { tokens, cachedTokens, usd } = quote;
   const start =
     cachedTokens > tokens / 2
-      ? `Each way reads ${formatTokens(cachedTokens)} of its ${formatTokens(tokens)} tokens from the cache.`
+      ? `Each way reads ${formatPercent(cachedTokens / tokens)} of its ${formatTokens(tokens)} tokens from the cache.`
       : `The cache does not hold this, so each way ${SENT[quote.sends]}: ${formatTokens(tokens)} tokens.`;
   return counts.map((count) =>
     usd === undefined

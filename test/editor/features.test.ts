@@ -134,7 +134,7 @@ describe("a day's work in the editor", function () {
     await e.button("Always allow “touch …”").click();
     await ended();
     await e.chat.getByText("3 files changed").click();
-    await e.chat.locator("footer").getByRole("button", { name: "notes.txt" }).click();
+    await e.chat.locator("footer").getByRole("button", { name: "notes.txt", exact: true }).click();
     await e.page.getByRole("tab", { name: "notes.txt (Simmer's changes)" }).waitFor();
     await e.chat.getByText("3 files changed").click();
   });
@@ -301,7 +301,7 @@ describe("a day's work in the editor", function () {
     );
     await e.page.locator('.monaco-editor.focused[data-uri$="conversation.md"]').waitFor();
     await e.workbench.command("Simmer: Branch conversation");
-    await e.page.getByText("The long day (branch)").waitFor();
+    await e.chat.getByText("The long day (branch)").waitFor();
     await e.turn("Only in the branch");
     assert.equal(e.last.bill.read, e.simulator.requests.at(-2).bill.prompt);
     await e.workbench.command("Simmer: New conversation");
@@ -314,7 +314,9 @@ describe("a day's work in the editor", function () {
     await rows.getByRole("button", { name: "Delete" }).click();
     await e.workbench.confirm("Delete");
     await until(
-      () => readdirSync(storeFolderOf(e.profile)).filter((name) => !/^(rules-|spending$)/.test(name)).length === 2,
+      () =>
+        readdirSync(storeFolderOf(e.profile)).filter((name) => !/^(rules-|spending$|open\.json$)/.test(name)).length ===
+        2,
     );
   });
 });

@@ -49,6 +49,7 @@ class Comparison {
   private async flush(): Promise<void> {
     if (this.isFlushing) this.flushSoon();
     if (this.isFlushing || !this.isOpen || !this.tab.visible) return;
+    for (const { id } of this.ways) this.chats.get(id)?.markSeen();
     const stale = this.ways.filter(({ id }) => this.outdated.delete(id));
     if (stale.length === 0) return;
     this.isFlushing = true;

@@ -68,10 +68,8 @@ const HANDLERS: Handlers = {
   page: ({ chat }, { start, end }) => {
     chat.post({ type: "page", page: chat.presenter.transcript.page(start, end) });
   },
-  async reveal({ chat, views }, { record }) {
-    await views.reveal(chat);
-    chat.post({ type: "reveal", ...chat.presenter.transcript.around(record) });
-  },
+  reveal: ({ chat, views }, { record }) =>
+    views.reveal(chat, { type: "reveal", ...chat.presenter.transcript.around(record) }),
   openFile: (ui, { path, line }) => openFile(ui, path, line),
   openConversation: (ui, { id }) => openConversation(ui, id),
   showPeriod: ({ spending }, { days, timeZone }) => {

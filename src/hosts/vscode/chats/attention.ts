@@ -28,9 +28,7 @@ export class Attention {
   takeStock(): vscode.ViewBadge {
     for (const chat of this.chats.all) {
       this.announceQuestion(chat);
-      if (!chat.isUnseen || !chat.isVisible) continue;
-      chat.isUnseen = false;
-      chat.refresh();
+      if (chat.isVisible) chat.markSeen();
     }
     const { length } = this.chats.all.filter(
       ({ isUnseen, presenter }) => isUnseen || presenter.questions.views.length > 0,

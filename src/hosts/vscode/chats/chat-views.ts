@@ -1,5 +1,6 @@
 // Where the open conversations are shown. Each is in one place at most: the sidebar, or a tab of its own.
 import * as vscode from "vscode";
+import type { ChatMessage } from "../../../presenter/chat-protocol.ts";
 import { coalesced } from "../../../util/async.ts";
 import { opening } from "../../../util/text.ts";
 import type { Editor } from "../editor/editor.ts";
@@ -51,13 +52,13 @@ export class ChatViews {
     this.refreshSoon();
   }
 
-  /** Brings it into sight, in its tab if it has one, with the caret in its message box. */
-  async reveal(chat: Chat): Promise<void> {
+  /** Brings it into sight, in its tab if it has one. Its message box gets the caret, unless `message` sends that elsewhere. */
+  async reveal(chat: Chat, message: ChatMessage = { type: "focus" }): Promise<void> {
     const tab = this.tabs.get(chat.id);
     this.chats.focus(chat);
     if (tab) tab.panel.reveal();
     else await Promise.all([this.chats.putInSidebar(chat), vscode.commands.executeCommand("simmer.chat.focus")]);
-    chat.post({ type: "focus" });
+    chat.post(message);
   }
 
   /** `restored` is a tab that the editor has brought back after a reload. */

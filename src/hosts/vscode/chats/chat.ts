@@ -99,6 +99,12 @@ export class Chat implements vscode.Disposable {
     }
   }
 
+  markSeen(): void {
+    if (!this.isUnseen) return;
+    this.isUnseen = false;
+    this.refresh();
+  }
+
   refresh(): void {
     this.presenter.transcript.refreshWaits();
     this.tell({ type: "outdated" });
