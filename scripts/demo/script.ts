@@ -49,7 +49,7 @@ export const FIX: Scripted[] = [
   },
   { calls: [{ name: "shell", input: { command: "node test/cart.js" } }, todos(3)] },
   {
-    text: "The total now counts quantities:\n\n```js\nconst sum = items.reduce((cents, { price, quantity }) => cents + price * quantity, 0);\n```\n\nNext, you can:\n\n- Send any message. I'll go through the order logs, which makes the conversation grow. Click the figures under the message box to watch the cache.\n- Click **Try it several ways**, beside Send. Have one way round the total down, and another round the discount.\n- Click **+** to start another conversation while this one works.",
+    text: "The total now counts quantities:\n\n```js\nconst sum = items.reduce((cents, { price, quantity }) => cents + price * quantity, 0);\n```\n\nNext, you can:\n\n- Send any message. I'll go through the order logs, which makes the conversation grow. Click the figures under the message box to watch the cache.\n- Click **Try it several ways**, the fork under the message box. Have one way round the total down, and another round the discount.\n- Click **+** to start another conversation while this one works.",
   },
 ];
 

@@ -57,6 +57,9 @@ export class Profile {
     const text = JSON.stringify({ ...QUIET_SETTINGS, ...(!usedByHand && SCRIPTED_SETTINGS), ...settings }, null, 2);
     // A server reads machine-scoped settings from a file of their own.
     writeFiles(this.data, { "User/settings.json": text, "Machine/settings.json": machineSettings(settings) });
+    // The editor takes its PATH from a login shell, which would drop the programs that were installed for the tests.
+    const keepsPath = `export PATH='${(process.env.PATH ?? "").replaceAll("'", "'\\''")}'\n`;
+    writeFiles(this.folder, { ".profile": keepsPath, ".zprofile": keepsPath });
     this.runArguments = [...this.arguments, ...(asksForTrust ? [] : ["--disable-workspace-trust"])];
     this.environment = {
       ...withoutKeys(process.env),

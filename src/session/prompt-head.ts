@@ -82,7 +82,7 @@ export class PromptHeads {
 
   /** What a rewrite would bring in that no note can. */
   get waiting(): "tools" | "settings" | undefined {
-    const { head } = this.conversation.state.choices;
+    const head = this.frozen;
     if (!head) return undefined;
     const fresh = this.compose(choiceOf(head));
     const ownTools = ({ tools }: PromptHead): string => JSON.stringify(tools.filter(({ name }) => !isMcpName(name)));
@@ -94,8 +94,7 @@ export class PromptHeads {
 
   /** Before a turn. Once the cache has expired, changes that were waiting cost nothing. */
   async prepare(forecast: () => Forecast): Promise<void> {
-    const started = this.conversation.state.choices.head !== undefined;
-    if (!started || hasExpired(forecast().warmth)) await this.adopt(this.choice);
+    if (!this.frozen || hasExpired(forecast().warmth)) await this.adopt(this.choice);
   }
 
   /** Writes today's head for this choice, unless it is the one in force. */
@@ -123,6 +122,12 @@ export class PromptHeads {
     return this.setupFor({ ...fresh, system, stated, ...(this.waiting !== "tools" && { tools }) });
   }
 
+  /** A model may be chosen before the first message. Until the prompt has begun, its head can still change for nothing. */
+  private get frozen(): PromptHead | undefined {
+    const { records, state } = this.conversation;
+    return records.some(({ type }) => type === "user" || type === "note") ? state.choices.head : undefined;
+  }
+
   private setupFor(head: PromptHead): NewRecord<"setup"> | undefined {
     const { conversation } = this;
     const current = conversation.state.choices.head;
@@ -130,7 +135,7 @@ export class PromptHeads {
     if (current && sameModel(current, head) && conversation.prompt.messages[0]?.role === "native")
       head.serverCompaction = true;
     if (current && isSame(current, head)) return undefined;
-    return { type: "setup", setup: head, cause: causeOf(current, head) };
+    return { type: "setup", setup: head, cause: causeOf(this.frozen, head) };
   }
 
   private compose(choice: Choice): PromptHead {

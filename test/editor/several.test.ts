@@ -54,6 +54,11 @@ describe("several conversations", function () {
     for (const word of ["Apple", "Berry", "Cherry"]) {
       if (word !== "Apple") await startNew();
       if (word === "Berry") await e.chat.getByLabel("Mode").selectOption("acceptEdits");
+      if (word === "Cherry") {
+        await e.button("claude-sonnet-5-6").click();
+        await e.workbench.pick("claude-opus-5-6");
+        await e.button("claude-opus-5-6").waitFor();
+      }
       await say(e.chat, word);
       await main().getByText(`${word} streams.`).waitFor();
       await e.input.fill(`Draft of ${word}`);
@@ -71,6 +76,7 @@ describe("several conversations", function () {
       [await e.input.inputValue(), await e.chat.getByLabel("Mode").inputValue()],
       ["Draft of Apple", "ask"],
     );
+    await e.button("claude-sonnet-5-6").waitFor();
     await e.button("Accept").click();
     await main().getByText("Apple is done.").waitFor();
     assert.equal(e.file("a.txt"), LINES.replace("one", "ONE").replace("six", "SIX"));

@@ -178,7 +178,9 @@ describe("work that is left alone", function () {
 
     await lookAwayFrom(first);
     await badge.getByText("1").waitFor();
-    await notification("Simmer is waiting for you: Run a command").getByRole("button", { name: "Show" }).click();
+    await notification(/Simmer is waiting for you in “Touch it.*”: Run a command/)
+      .getByRole("button", { name: "Show" })
+      .click();
     e.chat = await e.workbench.view("chat");
     await e.button("Allow").click();
     await badge.waitFor({ state: "hidden" });

@@ -2,7 +2,7 @@ import type { JSX, TargetedKeyboardEvent } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { ChatStatus } from "../../../src/presenter/chat-protocol.ts";
 import { Icon, IconButton } from "../../shared/controls.tsx";
-import { post, runCommand } from "../../shared/host.ts";
+import { post, runCommand, running } from "../../shared/host.ts";
 import { draft, draftError, focusRequests, sendDraft, updateDraft } from "./draft.ts";
 import { onDrop, onPaste } from "./pasting.ts";
 import {
@@ -121,16 +121,14 @@ export function Composer({ status }: { status: ChatStatus }): JSX.Element {
         <Toolbar status={status} />
       </div>
       {status.usage && (
-        <button
-          class="quiet usage"
-          title="Show the cache panel"
-          onClick={() => {
-            runCommand("openCache");
-          }}
-        >
-          <Icon name="graph" />
-          <span class="clip">{status.usage}</span>
-        </button>
+        <div class="line">
+          <button class="quiet usage" title="Show the cache panel" onClick={running("openCache")}>
+            <Icon name="graph" />
+            <span class="clip">{status.usage}</span>
+          </button>
+          <span class="grow" />
+          <IconButton icon="repo-forked" label="Try it several ways" onClick={running("tryWays")} />
+        </div>
       )}
     </>
   );

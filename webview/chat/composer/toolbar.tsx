@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import type { ChatStatus } from "../../../src/presenter/chat-protocol.ts";
 import { isEmpty } from "../../../src/util/drafts.ts";
 import { Icon, IconButton } from "../../shared/controls.tsx";
-import { post, runCommand, running } from "../../shared/host.ts";
+import { post, runCommand } from "../../shared/host.ts";
 import { ModeSelect } from "../modes.tsx";
 import { draft, sendDraft } from "./draft.ts";
 
@@ -41,7 +41,6 @@ export function Toolbar({ status }: { status: ChatStatus }): JSX.Element {
         </button>
       )}
       <span class="grow" />
-      {!activity && <IconButton icon="repo-forked" label="Try it several ways" onClick={running("tryWays")} />}
       {(activity ?? summarising) && (
         <IconButton
           icon="debug-stop"

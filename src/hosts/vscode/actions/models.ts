@@ -19,18 +19,14 @@ async function rewrite({ chat: { session }, editor }: Ui, choice: Choice, questi
     await editor.models.learn(choice);
     if (!(await confirm(question, switchNotice(session, choice), "Change"))) return false;
   }
-  if (forecast) await session.setModel(choice);
+  await session.setModel(choice);
   return true;
 }
 
 /** New conversations start with the last choice too. */
 async function switchTo(ui: Ui, choice: Choice, question: string): Promise<void> {
-  const { session } = ui.chat;
-  const isInUse = (): boolean => isDeepStrictEqual(session.status().choice, choice);
-  if (isInUse() || !(await rewrite(ui, choice, question))) return;
-  await ui.editor.settings.remember(choice);
-  // The workspace's settings may start conversations with another.
-  if (!isInUse()) await session.setModel(choice);
+  if (!isDeepStrictEqual(ui.chat.session.status().choice, choice) && (await rewrite(ui, choice, question)))
+    await ui.editor.settings.remember(choice);
 }
 
 export async function applyWaiting(ui: Ui): Promise<void> {

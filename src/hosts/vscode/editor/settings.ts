@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import * as vscode from "vscode";
 import { parseSettings, SETTING_NAMES, type Choice, type Settings } from "../../../session/index.ts";
 import { messageOf } from "../../../util/errors.ts";
@@ -32,6 +33,7 @@ export class EditorSettings implements vscode.Disposable {
   problem: string | undefined;
   banner = "";
   costSettings: string[] = [];
+  private readonly oneAtATime = pLimit(1);
   private readonly subscription: vscode.Disposable;
 
   constructor(onChange: () => void) {
@@ -51,9 +53,12 @@ export class EditorSettings implements vscode.Disposable {
   }
 
   /** Into the user's own settings, all three, since the provider can be nowhere else. */
-  async remember(choice: Choice): Promise<void> {
-    for (const name of ["provider", "model", "effort"] as const) await configuration().update(name, choice[name], true);
-    this.read();
+  remember(choice: Choice): Promise<void> {
+    return this.oneAtATime(async () => {
+      for (const name of ["provider", "model", "effort"] as const)
+        await configuration().update(name, choice[name], true);
+      this.read();
+    });
   }
 
   dispose(): void {
