@@ -8,7 +8,7 @@ import type { LogRecord, RecordOf, WorktreeSite } from "./records.ts";
 import { liveRecords } from "./timeline.ts";
 
 /** What the user has chosen for this conversation. */
-export class Choices {
+class Choices {
   /** Undefined until the first message is sent. */
   head: PromptHead | undefined;
   title: string | undefined;

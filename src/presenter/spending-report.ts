@@ -7,11 +7,11 @@ import { HEADLESS_STORE } from "../session/sessions.ts";
 import { pausesIn, type Filed, type Gathered } from "../spending/accounts.ts";
 import { billsByRetention, COMPARED_RETENTIONS, type RetentionBills } from "../spending/replay.ts";
 import { listAt, memoised, sum } from "../util/collections.ts";
+import { DAY_MS } from "../util/format.ts";
 
 /** The chart tells this many models or workspaces apart, and adds up the rest. */
 const SERIES = 5;
 const DEAREST = 10;
-const DAY_MS = 86_400_000;
 /** A smaller share of the bill may well be the replay's error. */
 const SAVING_WORTH_OFFERING = 0.05;
 

@@ -27,6 +27,7 @@ export async function workspaceFor(conversation: Conversation, seat: Seat): Prom
     conversation.tryToReport("warning", `Its worktree, ${site.folder}, is gone.`);
   }
   if (!worktree) return home;
+  if (conversation.writable) await worktree.baseline.clearLocks();
   const workspace = new Workspace(await Paths.at(await worktree.madeRoots()), home.storage, home.documents, worktree);
   worktree.passing = (): readonly string[] => workspace.sentry.placeholders;
   worktree.edited = (): string[] =>

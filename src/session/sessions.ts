@@ -125,9 +125,10 @@ export class Sessions {
     return this.oneAtATime(async () => {
       const conversation = this.live.get(id)?.conversation;
       if (!conversation) return;
-      const { writable, records, damagedLines, skipped } = conversation;
+      const { writable, records, state, damagedLines, skipped } = conversation;
       const isUsed =
-        records.some(({ type }) => type === "queued" || type === "title" || type === "moved") ||
+        records.some(({ type }) => type === "queued" || type === "title") ||
+        state.choices.worktree !== undefined ||
         damagedLines.length + skipped.length > 0;
       await this.end(id);
       if (writable && !isUsed) await this.store.delete(id);

@@ -6,7 +6,7 @@ import { effort, retention } from "../log/prompt-head.ts";
 import { EDITOR_PROVIDER, hasPreset, PROVIDERS } from "../providers/presets.ts";
 import { modelOverrides } from "../providers/model.ts";
 
-export const settingsSchema = compactionSettings.extend({
+const settingsSchema = compactionSettings.extend({
   provider: z
     .string()
     .refine((id) => hasPreset(id) || id === EDITOR_PROVIDER, `use one of ${[...PROVIDERS, EDITOR_PROVIDER].join(", ")}`)

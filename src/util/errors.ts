@@ -24,7 +24,7 @@ const STORAGE_CAUSES: Record<string, string> = {
   EPERM: "the storage is not writable",
 };
 
-export class StorageError extends Error {
+class StorageError extends Error {
   constructor(path: string, cause: unknown) {
     const why = STORAGE_CAUSES[codeOf(cause) ?? ""] ?? messageOf(cause);
     super(`Simmer cannot save to ${path}: ${why}. What was saved before is intact.`, { cause });

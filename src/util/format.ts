@@ -1,5 +1,7 @@
 // How figures read, in logged reasons and in the views alike. No Node imports: the webview bundles this file.
 
+export const DAY_MS = 86_400_000;
+
 export function formatTokens(tokens: number): string {
   if (tokens < 1000) return String(Math.round(tokens));
   if (tokens < 999_500) return `${Number((tokens / 1000).toFixed(tokens < 10_000 ? 1 : 0))}k`;

@@ -30,8 +30,6 @@ const RUNS_CODE = anyOf(
 const segmentsOf = (path: string): string[] =>
   path.split(/[\\/]/).map((name) => name.replace(/(?<=[^.])([. ]+|::.*)$/, ""));
 
-export const isGitConfig = (path: string): boolean => GIT_CONFIG.test(segmentsOf(path).join("/"));
-
 export const isSecretName = (name: string): boolean =>
   SECRET_NAME.test(name.replace(BACKUP, "")) && !TEMPLATE.test(name);
 

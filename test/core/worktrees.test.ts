@@ -9,6 +9,7 @@ import {
   rmSync,
   statSync,
   symlinkSync,
+  writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -135,6 +136,25 @@ describe("applying a worktree", () => {
     w.write({ "a.txt": w.file("a.txt").replace("4", "four") });
     await w.apply();
     assert.equal(s.file("a.txt"), "one\n2\n3\nfour\n5\n6\nSEVEN\n");
+  });
+
+  it("merges into a file that the user has saved with other line ends, and keeps those", async () => {
+    const s = await inRepository({ "a.txt": LINES });
+    const w = await newWorktree(s);
+    s.write({ "a.txt": LINES.replaceAll("\n", "\r\n") });
+    w.write({ "a.txt": LINES.replace("4", "four") });
+    await w.apply();
+    assert.equal(s.file("a.txt"), LINES.replace("4", "four").replaceAll("\n", "\r\n"));
+  });
+
+  it("works after git was killed halfway", async () => {
+    const s = await inRepository({ "a.txt": "a" });
+    const { session, worktree, write } = await newWorktree(s);
+    write({ "a.txt": "b" });
+    await s.sessions.close(session.id);
+    writeFileSync(join(s.store.folder, `${worktree.name}.git/index.lock`), "");
+    await inWorktree(await s.sessions.open(session.id, s.seat)).apply();
+    assert.equal(s.file("a.txt"), "b");
   });
 
   async function inConflict() {

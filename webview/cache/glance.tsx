@@ -4,7 +4,7 @@ import type { Entry } from "../../src/cache/ledger.ts";
 import { formatPercent, formatUsd } from "../../src/util/format.ts";
 import type { CacheSummary } from "../../src/presenter/cache-summary.ts";
 import { Icon } from "../shared/controls.tsx";
-import { runCommand } from "../shared/host.ts";
+import { running } from "../shared/host.ts";
 import { Figure } from "./facts.tsx";
 import { LABEL_NAMES } from "./labels.ts";
 
@@ -33,12 +33,7 @@ export function Glance({ summary, entries }: { summary: CacheSummary; entries: E
           caption={totals.savedUsd > 0 ? `spent, ${formatUsd(totals.savedUsd)} saved` : "spent"}
         />
       </div>
-      <button
-        class="link to-tab"
-        onClick={() => {
-          runCommand("openCache");
-        }}
-      >
+      <button class="link to-tab" onClick={running("openCache")}>
         See it all in a tab
       </button>
       {justMissed && (

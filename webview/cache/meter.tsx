@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { ContextParts } from "../../src/cache/size.ts";
 import { formatTokens } from "../../src/util/format.ts";
 import type { Meter } from "../../src/presenter/cache-summary.ts";
-import { runCommand } from "../shared/host.ts";
+import { running } from "../shared/host.ts";
 import { Key } from "./marks.tsx";
 
 const SEGMENTS: [part: keyof ContextParts, name: string, fill: string][] = [
@@ -23,12 +23,7 @@ export function ContextMeter({ meter: { parts, tokens, window, compactsFrom } }:
     <section aria-label="Context">
       <div class="line heading">
         <h2 class="grow">Context: about {formatTokens(tokens)}</h2>
-        <button
-          class="link"
-          onClick={() => {
-            runCommand("compact");
-          }}
-        >
+        <button class="link" onClick={running("compact")}>
           Compact
         </button>
       </div>

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Receipt } from "../../src/cache/receipts.ts";
 import { counted, formatTokens, formatUsd } from "../../src/util/format.ts";
-import { post } from "../shared/host.ts";
+import { posting } from "../shared/host.ts";
 import { ROUTE_NAMES } from "../shared/routes.ts";
 import { Facts } from "./facts.tsx";
 import { Newest } from "./newest.tsx";
@@ -29,12 +29,7 @@ function receiptItem(receipt: Receipt): JSX.Element {
   const forked = route === "fork" || route === "server";
   return (
     <li key={checkpoint} class="receipt">
-      <button
-        class="link"
-        onClick={() => {
-          post({ type: "reveal", record: checkpoint });
-        }}
-      >
+      <button class="link" onClick={posting({ type: "reveal", record: checkpoint })}>
         {ROUTE_NAMES[route]}: {formatTokens(tokensBefore)} → {formatTokens(tokensAfter)}
       </button>
       {receipt.isUndone && <p>Undone.</p>}

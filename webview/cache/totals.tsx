@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { CacheSummary } from "../../src/presenter/cache-summary.ts";
 import { counted, formatUsd } from "../../src/util/format.ts";
-import { runCommand } from "../shared/host.ts";
+import { running } from "../shared/host.ts";
 import { Facts } from "./facts.tsx";
 
 export function TotalsTable({ summary }: { summary: CacheSummary }): JSX.Element {
@@ -12,22 +12,10 @@ export function TotalsTable({ summary }: { summary: CacheSummary }): JSX.Element
     <section aria-label="Totals">
       <div class="line heading">
         <h2 class="grow">Totals</h2>
-        <button
-          class="link"
-          aria-label="Export as CSV"
-          onClick={() => {
-            runCommand("exportCsv");
-          }}
-        >
+        <button class="link" aria-label="Export as CSV" onClick={running("exportCsv")}>
           CSV
         </button>
-        <button
-          class="link"
-          aria-label="Export as JSON"
-          onClick={() => {
-            runCommand("exportJson");
-          }}
-        >
+        <button class="link" aria-label="Export as JSON" onClick={running("exportJson")}>
           JSON
         </button>
       </div>

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Banner } from "../../src/presenter/chat-protocol.ts";
 import { Icon } from "../shared/controls.tsx";
-import { runCommand } from "../shared/host.ts";
+import { running } from "../shared/host.ts";
 
 export function Banners({ banners }: { banners: Banner[] }): JSX.Element {
   return (
@@ -12,12 +12,7 @@ export function Banners({ banners }: { banners: Banner[] }): JSX.Element {
           <span>
             {text}{" "}
             {action && (
-              <button
-                class="link"
-                onClick={() => {
-                  runCommand(action.command);
-                }}
-              >
+              <button class="link" onClick={running(action.command)}>
                 {action.label}
               </button>
             )}

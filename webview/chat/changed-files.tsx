@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { ChangedFile } from "../../src/presenter/chat-protocol.ts";
 import { Icon, IconButton } from "../shared/controls.tsx";
 import { CHANGE_ICONS, FileName } from "../shared/file-name.tsx";
-import { post, posting } from "../shared/host.ts";
+import { posting } from "../shared/host.ts";
 
 interface ChangedFilesProps {
   files: ChangedFile[];
@@ -21,9 +21,7 @@ export function ChangedFiles({ files, live = false, revertsSince }: ChangedFiles
             class="quiet grow"
             title={`${name}, ${kind}. Show the difference`}
             disabled={!before && !after}
-            onClick={() => {
-              post({ type: "showChange", path, before, after, live });
-            }}
+            onClick={posting({ type: "showChange", path, before, after, live })}
           >
             <Icon name={CHANGE_ICONS[kind]} />
             <FileName name={name} />

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { Icon } from "../shared/controls.tsx";
-import { post } from "../shared/host.ts";
+import { posting } from "../shared/host.ts";
 import { hasJustAnswered } from "./answering.ts";
 import { MODES } from "./modes.tsx";
 
@@ -23,9 +23,7 @@ export function PlanCard(): JSX.Element {
             key={mode}
             title={HINTS[mode]}
             disabled={hasJustAnswered}
-            onClick={() => {
-              post({ type: "carryOut", mode });
-            }}
+            onClick={posting({ type: "carryOut", mode })}
           >
             In {MODES[mode]}
           </button>

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { ChatStatus } from "../../src/presenter/chat-protocol.ts";
 import { Icon } from "../shared/controls.tsx";
-import { runCommand } from "../shared/host.ts";
+import { running } from "../shared/host.ts";
 
 function textOf({ wait, activity, summarising, questions }: ChatStatus): string | undefined {
   if (wait ?? questions.length > 0) return wait;
@@ -21,15 +21,7 @@ export function Progress({ status }: { status: ChatStatus }): JSX.Element {
           {text}
         </>
       )}
-      {status.canContinue && (
-        <button
-          onClick={() => {
-            runCommand("continue");
-          }}
-        >
-          Continue
-        </button>
-      )}
+      {status.canContinue && <button onClick={running("continue")}>Continue</button>}
     </div>
   );
 }

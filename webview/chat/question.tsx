@@ -4,7 +4,7 @@ import type { ApprovalView } from "../../src/presenter/chat-protocol.ts";
 import type { Answer } from "../../src/tools/approval/rules.ts";
 import { visibly } from "../../src/util/format.ts";
 import { Icon } from "../shared/controls.tsx";
-import { post } from "../shared/host.ts";
+import { posting } from "../shared/host.ts";
 import { PatchCounts, PatchLines } from "../shared/patch.tsx";
 import { answer, hasJustAnswered } from "./answering.ts";
 
@@ -67,13 +67,7 @@ export function QuestionCard({ question }: { question: ApprovalView }): JSX.Elem
           </button>
         )}
         {kind === "edit" && (
-          <button
-            type="button"
-            class="link"
-            onClick={() => {
-              post({ type: "review", question: id });
-            }}
-          >
+          <button type="button" class="link" onClick={posting({ type: "review", question: id })}>
             Open diff
           </button>
         )}

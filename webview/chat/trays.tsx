@@ -4,7 +4,7 @@ import type { Todo } from "../../src/log/content.ts";
 import { counted } from "../../src/util/format.ts";
 import type { ChatStatus } from "../../src/presenter/chat-protocol.ts";
 import { Icon, IconButton } from "../shared/controls.tsx";
-import { post, running } from "../shared/host.ts";
+import { posting, running } from "../shared/host.ts";
 import { ChangedFiles } from "./changed-files.tsx";
 
 const TODO_ICONS = { pending: "circle-large", active: "arrow-circle-right", done: "pass" };
@@ -75,17 +75,9 @@ export function Trays({ status: { todos, changes, jobs, queue, worktree } }: { s
           <IconButton
             icon="output"
             label={`Open the output of ${command}`}
-            onClick={() => {
-              post({ type: "openJob", job: id });
-            }}
+            onClick={posting({ type: "openJob", job: id })}
           />
-          <IconButton
-            icon="debug-stop"
-            label={`Stop ${command}`}
-            onClick={() => {
-              post({ type: "stopJob", job: id });
-            }}
-          />
+          <IconButton icon="debug-stop" label={`Stop ${command}`} onClick={posting({ type: "stopJob", job: id })} />
         </div>
       ))}
       {queue.map(({ id, text }) => (
@@ -94,13 +86,7 @@ export function Trays({ status: { todos, changes, jobs, queue, worktree } }: { s
           <span class="clip grow" title={text}>
             Queued: {text}
           </span>
-          <IconButton
-            icon="discard"
-            label="Take back"
-            onClick={() => {
-              post({ type: "takeBack", queued: id });
-            }}
-          />
+          <IconButton icon="discard" label="Take back" onClick={posting({ type: "takeBack", queued: id })} />
         </div>
       ))}
     </div>

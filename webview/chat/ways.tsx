@@ -30,6 +30,10 @@ export function WaysForm({ form, mode }: { form: NonNullable<ChatStatus["ways"]>
   useEffect(() => {
     jumpToLatest();
     card.current?.querySelector("textarea")?.focus();
+    return (): void => {
+      const isClosed = key.startsWith(shown.peek().conversation);
+      if (isClosed) filledIn.value = { ...filledIn.value, [key]: undefined };
+    };
   }, [key]);
   const start = (event: Event): void => {
     event.preventDefault();

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { Icon } from "../shared/controls.tsx";
-import { runCommand } from "../shared/host.ts";
+import { running } from "../shared/host.ts";
 
 export function Welcome(): JSX.Element {
   return (
@@ -19,12 +19,7 @@ export function Welcome(): JSX.Element {
         </li>
         <li>Paste an image, or type while it works</li>
       </ul>
-      <button
-        class="link"
-        onClick={() => {
-          runCommand("history");
-        }}
-      >
+      <button class="link" onClick={running("history")}>
         Earlier conversations
       </button>
     </section>

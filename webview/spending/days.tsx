@@ -4,11 +4,10 @@ import { scaleLinear } from "d3-scale";
 import type { JSX } from "preact";
 import type { Grouping, Series, SpendingReport } from "../../src/presenter/spending-report.ts";
 import { sum } from "../../src/util/collections.ts";
-import { formatUsd } from "../../src/util/format.ts";
+import { DAY_MS, formatUsd } from "../../src/util/format.ts";
 import { useWidth } from "../shared/width.ts";
 import { dayName, folderName } from "./names.ts";
 
-const DAY_MS = 86_400_000;
 const BOX = { left: 48, top: 8, bottom: 182, height: 200 };
 const LABEL_WIDTH = 90;
 const MAX_BAR_WIDTH = 60;

@@ -3,7 +3,7 @@ import type { MissCause } from "../../src/cache/verdict.ts";
 import type { Spender, SpendingReport } from "../../src/presenter/spending-report.ts";
 import { counted, formatUsd } from "../../src/util/format.ts";
 import { Facts } from "../cache/facts.tsx";
-import { post } from "../shared/host.ts";
+import { posting } from "../shared/host.ts";
 import { dayName, folderName } from "./names.ts";
 
 const CAUSE_NAMES: Record<MissCause, string> = {
@@ -20,12 +20,7 @@ export function Dearest({ spenders }: { spenders: Spender[] }): JSX.Element {
         {spenders.map(({ id, title, workspace, usd, isPriced, lastDay, isHeadless, canOpen }) => (
           <li key={id}>
             {canOpen ? (
-              <button
-                class="link clip"
-                onClick={() => {
-                  post({ type: "openConversation", id });
-                }}
-              >
+              <button class="link clip" onClick={posting({ type: "openConversation", id })}>
                 {title}
               </button>
             ) : (

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { RetentionAdvice } from "../../src/presenter/spending-report.ts";
 import { formatUsd } from "../../src/util/format.ts";
 import { Facts } from "../cache/facts.tsx";
-import { post } from "../shared/host.ts";
+import { posting } from "../shared/host.ts";
 
 export function Retention({ advice: { inUse, spentUsd, bills, offer } }: { advice: RetentionAdvice }): JSX.Element {
   const replayed = Object.entries(bills).map(([name, usd]): [string, string] => [
@@ -15,12 +15,7 @@ export function Retention({ advice: { inUse, spentUsd, bills, offer } }: { advic
       <Facts facts={[["As billed, without subagents", formatUsd(spentUsd)], ...replayed]} />
       {offer ? (
         <p class="buttons offer">
-          <button
-            class="primary"
-            onClick={() => {
-              post({ type: "useRetention", retention: offer.retention });
-            }}
-          >
+          <button class="primary" onClick={posting({ type: "useRetention", retention: offer.retention })}>
             Use {offer.retention}
           </button>
           It would have saved about {formatUsd(offer.savedUsd)} against {inUse}.

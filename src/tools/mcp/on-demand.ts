@@ -80,7 +80,7 @@ export function noteOn({ servers }: McpHub, head: readonly ToolDeclaration[]): s
 }
 
 /** By its whole name, or by an end of it that no other has. */
-export function toolNamed(given: string, tools: readonly Tool[]): Tool | undefined {
+function toolNamed(given: string, tools: readonly Tool[]): Tool | undefined {
   const wanted = given.trim().replace(/[.:/ ]+/g, "__");
   const ending = tools.filter(({ declaration }) =>
     [declaration.name, declaration.name.replace(/_[\da-f]{6}$/, "")].some((name) =>

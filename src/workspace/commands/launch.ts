@@ -19,7 +19,7 @@ const UNATTENDED = {
 export const defaultShell = (environment: Environment): string =>
   environment.SHELL ?? (WINDOWS ? "powershell.exe" : "/bin/sh");
 
-export const shellName = (shell: string): string =>
+const shellName = (shell: string): string =>
   basename(shell.replaceAll("\\", "/"))
     .replace(/\.exe$/i, "")
     .toLowerCase();

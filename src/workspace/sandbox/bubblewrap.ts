@@ -10,7 +10,7 @@ import type { Access, Confinement, Enclosure } from "./confinement.ts";
 
 const ISOLATION = "--unshare-user --unshare-pid --unshare-ipc --cap-drop ALL --ro-bind / / --dev /dev --proc /proc";
 
-export function bubblewrapOptions({ layers, pinned, standIns, temp }: Confinement, cwd: string): string[] {
+function bubblewrapOptions({ layers, pinned, standIns, temp }: Confinement, cwd: string): string[] {
   const veils: string[] = [];
   const mounts = layers.flatMap(([path, access]) => {
     if (path === "/tmp") return ["--bind", temp, path];

@@ -2,7 +2,7 @@
 import type { Launch } from "../commands/launch.ts";
 import type { Access, Confinement } from "./confinement.ts";
 
-export const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
+const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 
 /** Users and groups, temporary folders, logging, and the checking of certificates. Not the keychain, or Launch Services. */
 const SERVICES = [

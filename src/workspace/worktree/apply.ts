@@ -87,13 +87,28 @@ async function judge(change: PendingChange, { site, home, baseline }: Worktree, 
   const base = change.before ? await baseline.contentOf(change.before) : Buffer.alloc(0);
   if (current.type !== "file" || theirs.type !== "file" || !yours || !other || ![yours, base, other].every(isMergeable))
     return refuse("both have changed it, and it is not text");
-  const { merged, isClean } = await baseline.merge(yours, base, other);
+  const { merged, isClean } = await baseline.merge(...withSameLineEnds(yours, base, other));
   const verdict = moveTo(withUsersMode(keep(merged), current, change));
   return isClean ? verdict : { ...verdict, conflict: "both have changed the same lines" };
 }
 
 /** Git merges lines in any encoding that has no NUL. */
 const isMergeable = (bytes: Buffer): boolean => !bytes.includes(0);
+
+/** Undefined: it has none, or several kinds. */
+function soleLineEndOf(bytes: Buffer): string | undefined {
+  const kinds = new Set(bytes.toString("latin1").match(/\r\n?|\n/g));
+  return kinds.size === 1 ? [...kinds][0] : undefined;
+}
+
+/** A side that was saved with other line ends has not changed every line. Its line ends win. */
+function withSameLineEnds(yours: Buffer, base: Buffer, theirs: Buffer): [Buffer, Buffer, Buffer] {
+  const [own, first, other] = [yours, base, theirs].map(soleLineEndOf);
+  if (!own || !first || !other) return [yours, base, theirs];
+  const converted = (bytes: Buffer): Buffer =>
+    Buffer.from(bytes.toString("latin1").replace(/\r\n?|\n/g, own === first ? other : own), "latin1");
+  return [converted(yours), converted(base), converted(theirs)];
+}
 
 async function judgeAll(changes: readonly PendingChange[], worktree: Worktree, blobs: Blobs): Promise<Verdict[]> {
   const [verdicts, pace] = [[] as Verdict[], pacer()];

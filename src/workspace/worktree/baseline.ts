@@ -106,6 +106,11 @@ export class Baseline {
     return { merged: await readFile(pathOf("yours")), isClean };
   }
 
+  /** For its one writer: git leaves these behind when it is killed. */
+  async clearLocks(): Promise<void> {
+    for (const index of ["index", BASE_INDEX]) await rm(join(this.path, `${index}.lock`), { force: true });
+  }
+
   remove(): Promise<void> {
     return rm(this.path, { recursive: true, force: true });
   }

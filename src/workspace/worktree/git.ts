@@ -1,4 +1,5 @@
 // Git for worktrees: as slow as a large repository needs, with no hook, and with a failure told in git's own words.
+import { isUtf8 } from "node:buffer";
 import { devNull } from "node:os";
 import { messageOf } from "../../util/errors.ts";
 import { opening } from "../../util/text.ts";
@@ -27,11 +28,9 @@ export const gitIn =
   };
 
 /** Of output that NULs divide. A name need not be UTF-8. */
-export const fieldsOf = (output: Buffer): string[] =>
-  output
-    .toString("latin1")
-    .split("\0")
-    .filter(Boolean)
-    .map((field) => nameFrom(Buffer.from(field, "latin1")));
+export function fieldsOf(output: Buffer): string[] {
+  const fields = (encoding: BufferEncoding): string[] => output.toString(encoding).split("\0").filter(Boolean);
+  return isUtf8(output) ? fields("utf8") : fields("latin1").map((field) => nameFrom(Buffer.from(field, "latin1")));
+}
 
 export const lineOf = (output: Buffer): string => String(output).trim();

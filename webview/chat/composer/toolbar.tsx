@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import type { ChatStatus } from "../../../src/presenter/chat-protocol.ts";
 import { isEmpty } from "../../../src/util/drafts.ts";
 import { Icon, IconButton } from "../../shared/controls.tsx";
-import { post, runCommand } from "../../shared/host.ts";
+import { post, running } from "../../shared/host.ts";
 import { ModeSelect } from "../modes.tsx";
 import { draft, sendDraft } from "./draft.ts";
 
@@ -18,13 +18,7 @@ export function Toolbar({ status }: { status: ChatStatus }): JSX.Element {
           post({ type: "mode", mode: chosen });
         }}
       />
-      <button
-        class="quiet"
-        title="Choose the model"
-        onClick={() => {
-          runCommand("chooseModel");
-        }}
-      >
+      <button class="quiet" title="Choose the model" onClick={running("chooseModel")}>
         <span class="clip">{model || "Choose model"}</span>
       </button>
       {effort && (
@@ -32,24 +26,14 @@ export function Toolbar({ status }: { status: ChatStatus }): JSX.Element {
           class="icon"
           title={`Effort: ${effort}`}
           aria-label={`Effort: ${effort}`}
-          onClick={() => {
-            runCommand("chooseEffort");
-          }}
+          onClick={running("chooseEffort")}
         >
           <Icon name="lightbulb" />
           {effort !== "default" && effort}
         </button>
       )}
       <span class="grow" />
-      {(activity ?? summarising) && (
-        <IconButton
-          icon="debug-stop"
-          label="Stop"
-          onClick={() => {
-            runCommand("stop");
-          }}
-        />
-      )}
+      {(activity ?? summarising) && <IconButton icon="debug-stop" label="Stop" onClick={running("stop")} />}
       <button
         class="icon send"
         title={activity ? "Queue (Enter)" : "Send (Enter)"}

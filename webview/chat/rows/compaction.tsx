@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { formatTokens, formatUsd } from "../../../src/util/format.ts";
 import type { CompactionRow, Row } from "../../../src/presenter/chat-protocol.ts";
 import { Icon } from "../../shared/controls.tsx";
-import { runCommand } from "../../shared/host.ts";
+import { running } from "../../shared/host.ts";
 import { ROUTE_NAMES } from "../../shared/routes.ts";
 import { Markdown } from "../../shared/markdown.tsx";
 import { status } from "../state.ts";
@@ -18,12 +18,7 @@ export function Compaction({ row }: { row: Row<CompactionRow> }): JSX.Element {
           Compacted {formatTokens(tokensBefore)} → {formatTokens(tokensAfter)} tokens
         </strong>
         {status.value?.undoableCheckpoint === record && (
-          <button
-            class="link"
-            onClick={() => {
-              runCommand("undoCompaction");
-            }}
-          >
+          <button class="link" onClick={running("undoCompaction")}>
             Undo
           </button>
         )}

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { JobEndRow, Row } from "../../../src/presenter/chat-protocol.ts";
 import type { Notice as NoticeText } from "../../../src/presenter/notices.ts";
 import { Icon } from "../../shared/controls.tsx";
-import { post, runCommand } from "../../shared/host.ts";
+import { posting, running } from "../../shared/host.ts";
 
 const SHOWN_LINES = 6;
 
@@ -20,12 +20,7 @@ export function Notice({ notice: { level, text, remedy } }: { notice: NoticeText
       <span class="typed">
         {text}{" "}
         {remedy && (
-          <button
-            class="link"
-            onClick={() => {
-              runCommand(remedy);
-            }}
-          >
+          <button class="link" onClick={running(remedy)}>
             {REMEDIES[remedy]}
           </button>
         )}
@@ -41,12 +36,7 @@ export function JobEnd({ row }: { row: Row<JobEndRow> }): JSX.Element {
       {row.lastLines && (
         <div class="inset">
           <pre class="output">{row.lastLines.split("\n").slice(-SHOWN_LINES).join("\n")}</pre>
-          <button
-            class="link"
-            onClick={() => {
-              post({ type: "openRecord", record: row.record });
-            }}
-          >
+          <button class="link" onClick={posting({ type: "openRecord", record: row.record })}>
             Open its output
           </button>
         </div>

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useContext } from "preact/hooks";
 import type { ToolRow } from "../../../src/presenter/chat-protocol.ts";
 import { Icon } from "../../shared/controls.tsx";
-import { post } from "../../shared/host.ts";
+import { posting } from "../../shared/host.ts";
 import { ChangedFiles } from "../changed-files.tsx";
 import { Folded } from "./folded.tsx";
 import { Images } from "./images.tsx";
@@ -57,12 +57,7 @@ export function Tool({ row }: { row: ToolRow }): JSX.Element {
             </pre>
             <Images hashes={images} />
             <ChangedFiles files={changes} />
-            <button
-              class="link"
-              onClick={() => {
-                post({ type: "openRecord", record: result, subagent });
-              }}
-            >
+            <button class="link" onClick={posting({ type: "openRecord", record: result, subagent })}>
               Open in the editor
             </button>
           </div>

@@ -39,12 +39,7 @@ export function UserMessage({ row }: { row: Row<UserRow> }): JSX.Element {
     <div class="card" role="group" aria-label="You">
       <p class="typed">{text}</p>
       {cut && (
-        <button
-          class="link"
-          onClick={() => {
-            post({ type: "openRecord", record: message });
-          }}
-        >
+        <button class="link" onClick={posting({ type: "openRecord", record: message })}>
           Open the whole message
         </button>
       )}
@@ -71,9 +66,7 @@ export function UserMessage({ row }: { row: Row<UserRow> }): JSX.Element {
             icon={pinned ? "pinned" : "pin"}
             label="Pin: keep it whole through every compaction"
             pressed={pinned}
-            onClick={() => {
-              post({ type: "pin", message, pinned: !pinned });
-            }}
+            onClick={posting({ type: "pin", message, pinned: !pinned })}
           />
           {!cut && <IconButton icon="edit" label="Edit and resend" onClick={() => (editing.value = true)} />}
           <IconButton

@@ -21,7 +21,8 @@ export async function close(ui: Ui): Promise<void> {
   if (chat.isBusy && !(await confirm(`"${opening(chat.title, 40)}" is still working.`, detail, "Stop and close")))
     return;
   await chat.session.stop();
-  if (await tidyWorktree(ui)) await chats.close(chat);
+  const goesOn = await tidyWorktree(ui).finally(() => chats.reopen(chat));
+  if (goesOn) await chats.close(await chats.reopen(chat));
 }
 
 export async function rename({ sessions }: Ui, id: string, present: string | undefined): Promise<void> {
@@ -39,11 +40,11 @@ export async function remove(ui: Ui, id: string, title: string): Promise<void> {
   )
     return;
   const chat = await ui.chats.open(id).catch(() => undefined);
-  if (chat && !(await ui.sessions.removeWorktree(id, mayDiscard(chat)))) {
-    await ui.chats.reopen(chat);
-    return;
+  if (chat) {
+    const isRemoved = await ui.sessions.removeWorktree(id, mayDiscard(chat)).finally(() => ui.chats.reopen(chat));
+    if (!isRemoved) return;
+    await ui.chats.close(await ui.chats.reopen(chat));
   }
-  if (chat) await ui.chats.close(chat);
   await ui.sessions.delete(id);
   ui.spending.refresh();
 }

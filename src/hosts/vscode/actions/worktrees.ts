@@ -60,10 +60,7 @@ export async function removeWorktree({ chat, chats, sessions }: Ui): Promise<Cha
   if (!chat.glance.isInWorktree) throw new Error("This conversation has no worktree.");
   const detail = "Removing its worktree stops it and its commands.";
   if (chat.isBusy && !(await confirm(`${named(chat)} is still working.`, detail, "Stop it"))) return chat;
-  await sessions.removeWorktree(chat.id, mayDiscard(chat)).catch(async (error: unknown) => {
-    await chats.reopen(chat);
-    throw error;
-  });
+  await sessions.removeWorktree(chat.id, mayDiscard(chat)).finally(() => chats.reopen(chat));
   return chats.reopen(chat);
 }
 

@@ -97,7 +97,7 @@ export class Chats implements vscode.Disposable {
     return pLimit(1).map(await start(() => this.newSeat()), (session) => this.adopt(session));
   }
 
-  /** For one whose session has been closed, to be opened in another workspace. */
+  /** Removing a worktree closes its session. This gives the conversation as it is now, opened anew if need be. */
   reopen({ id }: Chat): Promise<Chat> {
     return this.oneAtATime(async () => {
       const present = this.get(id);
@@ -214,7 +214,8 @@ export class Chats implements vscode.Disposable {
 
   private awaitOtherWindows(): void {
     clearTimeout(this.takeOverTimer);
-    const readOnly = (): Chat[] => this.all.filter(({ session }) => !session.log.writable);
+    const readOnly = (): Chat[] =>
+      this.all.filter(({ id, session }) => !session.log.writable && this.sessions.get(id) === session);
     const takeOver = async (): Promise<void> => {
       for (const { id } of readOnly()) {
         const session = this.get(id) && (await this.sessions.takeOver(id, this.newSeat()));
