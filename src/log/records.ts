@@ -213,14 +213,16 @@ const logRecord = z.discriminatedUnion("type", [
     type: z.literal("moved"),
     essential: z.literal(true),
     worktree: worktreeSite.optional(),
-    /** Its files came along, so the paths of earlier records lead to them. */
-    files: z.object({ from: z.string(), to: z.string() }).optional(),
+    /** Where the files that earlier records name have gone. Without `to`, they were discarded. */
+    files: z.object({ from: z.string(), to: z.string().optional() }).optional(),
   }),
   /** What Apply did in the user's folder. `marked` are the files that got conflict markers. */
   base.extend({
     type: z.literal("applied"),
     changes: z.array(fileChange),
     marked: z.array(z.string()),
+    /** What git ignores, and so stays in the worktree. */
+    ignored: z.array(z.string()),
     left: leftFiles,
   }),
   /** Branches that each try the task in their own way. They and their parent all have this record. */

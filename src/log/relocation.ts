@@ -6,7 +6,8 @@ import type { Seen } from "./content.ts";
 import type { LogRecord, RecordOf } from "./records.ts";
 
 function relocated(record: LogRecord, { from, to }: NonNullable<RecordOf<"moved">["files"]>): LogRecord {
-  const moved = (path: string): string => (path.startsWith(from + sep) ? to + path.slice(from.length) : path);
+  const isInside = (path: string): boolean => path.startsWith(from + sep);
+  const moved = (path: string): string => (to && isInside(path) ? to + path.slice(from.length) : path);
   const withSeen = <Holder extends { seen?: Seen }>(holder: Holder): Holder =>
     holder.seen ? { ...holder, seen: { ...holder.seen, path: moved(holder.seen.path) } } : holder;
   const movedChange = (change: FileChange): FileChange => ({
@@ -16,7 +17,7 @@ function relocated(record: LogRecord, { from, to }: NonNullable<RecordOf<"moved"
   });
   switch (record.type) {
     case "changed":
-      return { ...record, changes: record.changes.map(movedChange) };
+      return { ...record, changes: record.changes.filter(({ path }) => to ?? !isInside(path)).map(movedChange) };
     case "result":
       return withSeen(record);
     case "queued":

@@ -2,7 +2,7 @@
 import { headlineOf, type Headline } from "./headline.ts";
 import type { Presenter } from "./presenter.ts";
 
-export type ConversationState = "new" | "working" | "needsYou" | "done" | "stopped" | "failed";
+export type ConversationState = "new" | "working" | "needsYou" | "done" | "stopped" | "failed" | "elsewhere";
 
 export interface Glance extends Pick<Headline, "spentUsd" | "temperature"> {
   id: string;
@@ -15,7 +15,8 @@ export interface Glance extends Pick<Headline, "spentUsd" | "temperature"> {
 
 export function stateOf({ session, questions }: Presenter): ConversationState {
   const { activity, hasPlan } = session.status();
-  const { records, state, queue } = session.log;
+  const { records, state, queue, writable } = session.log;
+  if (!writable) return "elsewhere";
   if (questions.views.length > 0 || hasPlan) return "needsYou";
   if (activity) return "working";
   if (!state.work.turnOpen && queue.size === 0) return state.work.userMessages.length > 0 ? "done" : "new";

@@ -1,5 +1,5 @@
 // Bookkeeping records that the user should hear of, in words that the sidebar and the headless entry share.
-import { counted, formatDuration, formatTokens, formatUsd } from "../util/format.ts";
+import { counted, formatDuration, formatTokens, formatUsd, someOf } from "../util/format.ts";
 import type { LogRecord, RecordOf } from "../log/records.ts";
 import type { ErrorKind } from "../providers/errors.ts";
 import { ROLES_IN_A_ROW } from "../providers/formats/wire.ts";
@@ -25,12 +25,12 @@ function rewindReport({ isUndo, conversation, message, restored, deleted }: Reco
   return count > 0 ? `Rewound the ${count > 1 ? "files" : "file"}, and kept the conversation.` : "Nothing was rewound.";
 }
 
-function appliedReport({ changes, marked, left }: RecordOf<"applied">): Notice {
-  if (changes.length + left.length === 0) return info("Your folder already has all that the worktree holds.");
+function appliedReport({ changes, marked, left, ignored }: RecordOf<"applied">): Notice {
   const parts = [
-    `Applied ${counted(changes.length, "file")} to your folder.`,
+    changes.length > 0 ? `Applied ${counted(changes.length, "file")} to your folder.` : "Your folder is unchanged.",
     marked.length > 0 && `Conflict markers are in ${counted(marked.length, "file")}.`,
     left.length > 0 && `${counted(left.length, "file is", "files are")} not applied.`,
+    ignored.length > 0 && `Ignored files stay in the worktree: ${someOf(ignored)}.`,
   ];
   return { level: marked.length + left.length > 0 ? "warning" : "info", text: parts.filter(Boolean).join(" ") };
 }

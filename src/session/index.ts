@@ -73,5 +73,5 @@ export { isSamePath, isWithin, Paths } from "../workspace/paths.ts";
 export { BOM, isText, normalised, parseJsonc, withoutBom } from "../workspace/text-files.ts";
 export type { OpenDocuments, Workspace } from "../workspace/workspace.ts";
 export type { UnsavedText } from "../workspace/edit.ts";
-export type { Conflict } from "../workspace/worktree/apply.ts";
+export type { Conflict, Resolution } from "../workspace/worktree/apply.ts";
 export type { Worktree } from "../workspace/worktree/worktree.ts";

@@ -1,5 +1,6 @@
 // Which files a conversation works on: the user's own, or those of its worktree.
 import type { Conversation } from "../log/conversation.ts";
+import type { RecordOf } from "../log/records.ts";
 import type { Environment } from "../providers/transports/connection.ts";
 import { Paths } from "../workspace/paths.ts";
 import { Workspace } from "../workspace/workspace.ts";
@@ -19,11 +20,18 @@ export function worktreeOf({ state }: Conversation, { home, environment }: Seat)
   return worktree?.exists ? worktree : undefined;
 }
 
+/** What could run unasked in a copy must not do so in the user's own files. */
+export function moveHome(conversation: Conversation, files: RecordOf<"moved">["files"]): void {
+  conversation.append({ type: "moved", essential: true, files });
+  const { mode } = conversation.state.choices;
+  if (mode === "auto" || mode === "acceptEdits") conversation.append({ type: "mode", mode: "ask" });
+}
+
 export async function workspaceFor(conversation: Conversation, seat: Seat): Promise<Workspace> {
   const { home } = seat;
   const [site, worktree] = [conversation.state.choices.worktree, worktreeOf(conversation, seat)];
   if (site && !worktree && conversation.writable) {
-    conversation.append({ type: "moved", essential: true });
+    moveHome(conversation, { from: site.folder });
     conversation.tryToReport("warning", `Its worktree, ${site.folder}, is gone.`);
   }
   if (!worktree) return home;

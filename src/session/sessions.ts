@@ -10,7 +10,7 @@ import { Accounts } from "../spending/accounts.ts";
 import { Paths } from "../workspace/paths.ts";
 import { Workspace, type OpenDocuments } from "../workspace/workspace.ts";
 import { Worktree } from "../workspace/worktree/worktree.ts";
-import { workspaceFor, worktreeOf, type Seat } from "./seat.ts";
+import { moveHome, workspaceFor, worktreeOf, type Seat } from "./seat.ts";
 import { Session } from "./session.ts";
 
 const DATA_FOLDER = envPaths("simmer", { suffix: "" }).data;
@@ -108,10 +108,13 @@ export class Sessions {
     if (foreseen && !(await mayLose(foreseen))) return false;
     await this.close(id);
     // Its turn or its jobs may have gone on writing.
-    const loss = foreseen ?? (await worktree.loss());
-    if (loss && !foreseen && !(await mayLose(loss))) return false;
-    const files = loss ? undefined : { from: worktree.site.folder, to: worktree.site.top };
-    await this.borrow(id, (conversation) => conversation.append({ type: "moved", essential: true, files }));
+    const loss = !foreseen && (await worktree.loss());
+    if (loss && !(await mayLose(loss))) return false;
+    const { folder, top } = worktree.site;
+    const isApplied = (await worktree.changes().catch(() => undefined))?.length === 0;
+    await this.borrow(id, (conversation) => {
+      moveHome(conversation, { from: folder, to: isApplied ? top : undefined });
+    });
     await worktree.remove();
     return true;
   }

@@ -15,20 +15,22 @@ export interface WaysRequest {
   mode: Mode;
   /** The message in whose place they go, with its attachments. Undefined: they follow the last reply. */
   before?: number;
+  /** What goes with each instruction where they follow the last reply. */
+  attached?: Omit<Submission, "text">;
 }
 
 /** Each branch has its instruction queued, and begins on `resume`. If one cannot be made, none is left. */
 export async function tryWays(
   sessions: Sessions,
   parent: Session,
-  { instructions, mode, before }: WaysRequest,
+  { instructions, mode, before, attached }: WaysRequest,
   newSeat: () => Seat,
 ): Promise<Session[]> {
   const { least, most } = WAY_COUNT;
   if (instructions.length < least || instructions.length > most || instructions.some((text) => !text.trim()))
     throw new Error(`Give ${least} or ${most} instructions, one for each way.`);
   if (!parent.log.writable) throw new Error(READ_ONLY);
-  const original: Partial<Submission> = before === undefined ? {} : parent.submissionOf(before);
+  const original = before === undefined ? attached : parent.submissionOf(before);
   const branches: Session[] = [];
   try {
     for (const [index, text] of instructions.entries()) {

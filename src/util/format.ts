@@ -32,6 +32,11 @@ export function formatLifetime(ms: number): string {
 export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
   `${count} ${count === 1 ? noun : plural}`;
 
+const NAMED = 5;
+
+export const someOf = (names: readonly string[]): string =>
+  `${names.slice(0, NAMED).join(", ")}${names.length > NAMED ? ` and ${names.length - NAMED} more` : ""}`;
+
 /** What is approved must read as it runs: no character may hide or reorder the others. */
 export const visibly = (text: string): string =>
   text.replace(/[^\P{C}\n\t]/gu, (character) => `<U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase()}>`);

@@ -61,6 +61,15 @@ describe("trying several ways", () => {
     assert.equal(waysAround(parent.log), undefined);
   });
 
+  it("gives each what was attached", async () => {
+    const s = await inRepository({ "a.txt": "alpha" });
+    const attached = { attachments: [{ label: "a.txt:1", text: "The selection" }] };
+    for (const branch of await ways(s, await handedOver(s), ["One", "Two"], { attached })) {
+      await branch.resume();
+      assert.match(s.prompt, /The selection/);
+    }
+  });
+
   it("rewinds a way in its own files, even to before it began", async () => {
     const s = await inRepository({ "a.txt": "alpha" });
     await s.play(editing("a.txt", "alpha", "beta"));

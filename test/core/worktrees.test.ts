@@ -189,6 +189,21 @@ describe("applying a worktree", () => {
     assert.equal((await w.pending()).length, 4);
   });
 
+  it("settles the conflicts as the user has them if asked to", async () => {
+    const { s, w } = await inConflict();
+    await w.apply("keepMine");
+    assert.deepEqual([s.file("text.txt"), s.file("fine.txt"), await w.pending()], ["mine\n", "fine", []]);
+  });
+
+  it("puts a file in a folder's place", async () => {
+    const s = await inRepository({ "dir/a.txt": "a" });
+    const w = await newWorktree(s);
+    rmSync(join(w.root, "dir"), { recursive: true });
+    w.write({ dir: "file" });
+    await w.apply();
+    assert.equal(s.file("dir"), "file");
+  });
+
   it("puts both versions in a text if asked to", async () => {
     const { s, w } = await inConflict();
     assert.deepEqual((await w.apply("mark")).marked, ["text.txt"]);
@@ -265,6 +280,36 @@ describe("removing a worktree", () => {
     await home.send({ text: "/rewind 2" });
     assert.ok(!existsSync(join(s.root, "new.txt")));
   });
+
+  it("asks first where it holds ignored files, which Apply names too", async () => {
+    const s = await inRepository({ ".gitignore": "*.log\nnode_modules\n" });
+    const w = await newWorktree(s);
+    w.write({ "result.log": "r", "node_modules/a/index.js": "" });
+    assert.deepEqual((await w.apply()).ignored, ["result.log"]);
+    assert.equal(await w.worktree.loss(), "It holds ignored files, which Apply leaves: result.log.");
+  });
+
+  for (const [isApplied, changed] of [
+    [true, ["a.txt"]],
+    [false, []],
+  ]) {
+    it(`with a commit, ${isApplied ? "applied" : "discarded"}, leaves no path into it and no mode that acts unasked`, async () => {
+      const s = await inRepository({ "a.txt": "alpha" });
+      const w = await newWorktree(s);
+      w.session.setMode("acceptEdits");
+      s.replies.push(editing("a.txt", "alpha", "beta"));
+      await w.session.send({ text: "Go" });
+      git(w.root, "commit", "-qam", "Work");
+      if (isApplied) await w.apply();
+      await s.sessions.removeWorktree(w.session.id, async () => true);
+      const home = await s.sessions.open(w.session.id, s.seat);
+      assert.deepEqual(
+        home.changedFiles().map(({ path }) => path),
+        changed.map((name) => join(s.root, name)),
+      );
+      assert.equal(home.status().mode, "ask");
+    });
+  }
 
   it("by hand is told when the conversation opens", async () => {
     const s = await inRepository({ "a.txt": "a" });

@@ -2,17 +2,25 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageBox, say } from "../../scripts/editor/workbench.ts";
+import { PROJECT } from "../../scripts/tools.ts";
+import { writeFiles } from "../../simulator/rig.ts";
 import { editorSuite } from "../support/editor.ts";
 import { git } from "../support/git.ts";
-import { call, editing, held, reading, running } from "../support/scene.ts";
+import { call, calling, editing, held, reading, running } from "../support/scene.ts";
 import { until } from "../support/until.ts";
 
+const FILE_SERVER = join(PROJECT, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
 const LINES = "one\n2\n3\n4\n5\nsix\n";
 
 describe("several conversations", function () {
   const e = editorSuite(this, {
     files: { "a.txt": LINES, "b.txt": "beta\n" },
-    prepare: (profile) => profile.commit(),
+    prepare(profile) {
+      profile.commit();
+      const files = { command: process.execPath, args: [FILE_SERVER, "${workspaceFolder}"] };
+      writeFiles(profile.folder, { ".agents/mcp.json": JSON.stringify({ mcpServers: { files } }) });
+    },
+    settings: { "simmer.alwaysAllow": ["mcp__files__list_allowed_directories"] },
   });
   /** Each conversation gets the replies that are listed under the last of these words in its prompt. */
   function script(byWord) {
@@ -157,7 +165,7 @@ describe("several conversations", function () {
       Fig: [editing("b.txt", "beta", "by the second"), { text: "Second reply." }],
     });
     await e.button("Start").click();
-    const view = await e.workbench.view("compare", "tab");
+    let view = await e.workbench.view("compare", "tab");
     const way = (number) => view.getByRole("region", { name: `Way ${number}` });
     for (const [number, word] of [
       [1, "first"],
@@ -170,6 +178,9 @@ describe("several conversations", function () {
       );
     }
     assert.equal(e.file("b.txt"), "beta\n");
+    await Promise.all([e.page.waitForEvent("load"), e.workbench.command("Developer: Reload Window")]);
+    [e.chat, view] = [await e.workbench.view("chat"), await e.workbench.view("compare", "tab")];
+    await way(2).getByText("done").waitFor();
     await way(2).getByRole("button", { name: "Keep this one" }).click();
     await e.workbench.confirm("Keep it");
     await main().getByText("now works in your own folder").waitFor();
@@ -177,18 +188,20 @@ describe("several conversations", function () {
     assert.deepEqual([e.file("b.txt"), git(e.profile.root, "diff", "--cached")], ["by the second\n", ""]);
   });
 
-  it("show a worktree's conflict, and ask before its work is removed", async () => {
+  it("give a worktree its own MCP servers, show its conflict, and ask before its work is removed", async () => {
     await startNew("Simmer: New conversation in a worktree");
     await e.chat.getByLabel("Mode").selectOption("acceptEdits");
-    await e.turn("Grape", editing("b.txt", "second", "worktree"));
+    const askingServer = calling("mcp_call", { name: "mcp__files__list_allowed_directories", arguments: {} });
+    await e.turn("Grape", editing("b.txt", "second", "worktree"), askingServer);
+    assert.match(e.last.blocks.findLast(({ type }) => type === "result").text, /simmer\/worktrees\/shop-\w+$/);
     writeFileSync(join(e.profile.root, "b.txt"), "by hand\n");
-    await e.button("Apply").click();
+    await e.button("Apply").dblclick();
     assert.match(await e.workbench.confirm("List them"), /b\.txt: both have changed the same lines/);
     await main().getByRole("button", { name: "b.txt", exact: true }).click();
     await e.page.getByRole("tab", { name: "b.txt (worktree ↔ yours)" }).waitFor();
     assert.equal(e.file("b.txt"), "by hand\n");
     await e.workbench.command("Simmer: Close conversation");
-    assert.match(await e.workbench.confirm("Keep it"), /not applied, to b\.txt/);
+    assert.match(await e.workbench.confirm("Leave it"), /not applied, to b\.txt/);
     await item(/^Grape/).waitFor({ state: "detached" });
     await e.workbench.command("Simmer: History");
     await e.workbench.pick("Grape");

@@ -1,5 +1,6 @@
 // The open conversations, above the one that is shown. A tab lists only its own.
 import type { JSX } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import type { Glance } from "../../src/presenter/glance.ts";
 import { formatUsd, visibly } from "../../src/util/format.ts";
 import { Icon, IconButton } from "../shared/controls.tsx";
@@ -13,8 +14,12 @@ function Item({ glance }: { glance: Glance }): JSX.Element {
   const cost = spentUsd === undefined ? undefined : formatUsd(spentUsd);
   const facts = [STATE_WORDS[state], isInWorktree && "in a worktree", cost, temperature && `cache ${temperature}`];
   const label = [visibly(title), ...facts].filter(Boolean).join(", ");
+  const row = useRef<HTMLLIElement>(null);
+  useEffect(() => {
+    if (id === conversation || state === "needsYou") row.current?.scrollIntoView({ block: "nearest" });
+  }, [id === conversation, state === "needsYou"]);
   return (
-    <li class={`line${isUnseen ? " unseen" : ""}`} aria-current={id === conversation}>
+    <li ref={row} class={`line${isUnseen ? " unseen" : ""}`} aria-current={id === conversation}>
       <button class="quiet grow" title={label} aria-label={label} onClick={running("focus", id)}>
         <StateIcon state={state} />
         <span class="clip title">{visibly(title)}</span>

@@ -43,6 +43,7 @@ function WorktreeLine({ worktree: { name, isWay } }: { worktree: NonNullable<Cha
       <button class="link" onClick={running(isWay ? "compareWays" : "applyWorktree")}>
         {isWay ? "Compare" : "Apply"}
       </button>
+      <IconButton icon="trash" label="Remove the worktree" onClick={running("removeWorktree")} />
     </div>
   );
 }

@@ -7,6 +7,7 @@ import type { ChatStatus, Row, WaysRow } from "../../src/presenter/chat-protocol
 import { WAY_COUNT } from "../../src/util/limits.ts";
 import { Icon } from "../shared/controls.tsx";
 import { post, posting } from "../shared/host.ts";
+import { draft } from "./composer/draft.ts";
 import { ModeSelect } from "./modes.tsx";
 import { jumpToLatest, shown } from "./state.ts";
 
@@ -26,6 +27,7 @@ export function WaysForm({ form, mode }: { form: NonNullable<ChatStatus["ways"]>
     filledIn.value = { ...filledIn.value, [key]: { ...filled, ...part } };
   };
   const given = filled.instructions.filter((text) => text.trim());
+  const hasAttachments = form.before === undefined && draft.value.attachments.length + draft.value.images.length > 0;
   const card = useRef<HTMLFormElement>(null);
   useEffect(() => {
     jumpToLatest();
@@ -47,7 +49,7 @@ export function WaysForm({ form, mode }: { form: NonNullable<ChatStatus["ways"]>
       </div>
       <p class="muted">
         Each way {form.before === undefined ? "goes on from here" : "takes the place of that message"}, in its own copy
-        of your files. You keep one.
+        of your files. You keep one.{hasAttachments && " What is attached to your draft goes to each."}
       </p>
       {filled.instructions.map((text, index) => (
         <textarea

@@ -5,7 +5,7 @@ import type { ComparisonMessage, WayFile, WayFiles, WayView } from "../../src/pr
 import { counted, formatUsd } from "../../src/util/format.ts";
 import { Icon } from "../shared/controls.tsx";
 import { CHANGE_ICONS, FileName } from "../shared/file-name.tsx";
-import { listen, posting, running } from "../shared/host.ts";
+import { listen, posting, running, setState } from "../shared/host.ts";
 import { Markdown } from "../shared/markdown.tsx";
 import { PatchCounts, PatchLines } from "../shared/patch.tsx";
 import { StateIcon, StateWord } from "../shared/state-mark.tsx";
@@ -86,7 +86,7 @@ function Way({
         </button>
       </div>
       <div>
-        {reply && <h3>{isAtWork ? "Latest reply" : "Final reply"}</h3>}
+        {reply && <h3>{glance?.state === "done" ? "Final reply" : "Latest reply"}</h3>}
         {reply && <Markdown text={reply} conversation={id} />}
       </div>
       <div>
@@ -108,5 +108,7 @@ const Comparison = (): JSX.Element => (
 render(<Comparison />, document.body);
 listen((message: ComparisonMessage) => {
   ways.value = message.ways;
+  // Any of its ways leads back to this comparison after a reload.
+  setState({ conversation: message.ways.find(({ glance }) => glance)?.id });
   document.body.dataset.ready = "";
 });

@@ -7,7 +7,7 @@ export function Icon({ name, spins }: { name: string; spins?: boolean }): JSX.El
 interface IconButtonProps {
   icon: string;
   label: string;
-  onClick: () => void;
+  onClick: (event: MouseEvent) => void;
   pressed?: boolean;
 }
 

@@ -27,12 +27,14 @@ export function runCommand(name: string, conversation?: string): void {
   post({ type: "command", name }, conversation);
 }
 
-/** For `onClick`. */
-export const posting = (intent: Intent, conversation?: string) => (): void => {
-  post(intent, conversation);
-};
+/** For `onClick`. The second half of a double click asks for nothing. */
+export const posting =
+  (intent: Intent, conversation?: string) =>
+  ({ detail }: MouseEvent): void => {
+    if (detail < 2) post(intent, conversation);
+  };
 
-export const running = (name: string, conversation?: string): (() => void) =>
+export const running = (name: string, conversation?: string): ((event: MouseEvent) => void) =>
   posting({ type: "command", name }, conversation);
 
 /** The host sends nothing until it hears that the page is listening. */

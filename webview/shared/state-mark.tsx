@@ -10,6 +10,7 @@ export const STATE_WORDS: Record<ConversationState, string> = {
   done: "done",
   stopped: "stopped",
   failed: "failed",
+  elsewhere: "in another window",
 };
 
 const ICONS: Record<ConversationState, string> = {
@@ -19,6 +20,7 @@ const ICONS: Record<ConversationState, string> = {
   done: "check",
   stopped: "debug-stop",
   failed: "error",
+  elsewhere: "lock",
 };
 
 export function StateIcon({ state }: { state: ConversationState }): JSX.Element {

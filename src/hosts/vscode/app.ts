@@ -1,5 +1,6 @@
 // Puts one window's Simmer together. Nothing imports this file but the extension's entry.
 import * as vscode from "vscode";
+import { waysAround } from "../../presenter/comparison.ts";
 import { Sessions } from "../../session/index.ts";
 import type { Ui } from "./actions/ui.ts";
 import { CacheView } from "./cache-view.ts";
@@ -62,7 +63,9 @@ export async function startApp(context: vscode.ExtensionContext, statusItem: vsc
     cache: window.cache,
     async restoreTab(panel, id): Promise<void> {
       const chat = sessions.has(id) ? await reporting(() => chats.open(id)) : undefined;
-      if (chat) await window.views.openInTab(chat, panel);
+      const ways = chat && panel.viewType === "simmer.compareTab" ? waysAround(chat.session.log) : undefined;
+      if (ways) window.comparisons.show(ways, panel);
+      else if (chat && panel.viewType === "simmer.chatTab") await window.views.openInTab(chat, panel);
       else panel.dispose();
     },
     runCommand: (name, argument) => runCommand({ ...window, chat: chats.inFocus }, name, argument),

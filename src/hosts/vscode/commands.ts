@@ -11,7 +11,7 @@ import { showServers } from "./actions/servers.ts";
 import { compact, setCap } from "./actions/spending.ts";
 import type { Ui } from "./actions/ui.ts";
 import { compare, openWaysForm } from "./actions/ways.ts";
-import { apply, newInWorktree, removeWorktree } from "./actions/worktrees.ts";
+import { bringHome, newInWorktree, removeWorktree } from "./actions/worktrees.ts";
 import { reporting, withoutIcons } from "./dialogs.ts";
 import type { Manifest } from "./manifest.ts";
 
@@ -25,7 +25,7 @@ export const COMMANDS: Record<string, (ui: Ui, argument: unknown) => unknown> = 
   "simmer.compareWays": (ui) => compare(ui),
   "simmer.review": review,
   "simmer.revertFile": pickToRevert,
-  "simmer.applyWorktree": apply,
+  "simmer.applyWorktree": ({ chat }) => bringHome(chat),
   "simmer.removeWorktree": removeWorktree,
   "simmer.history": showHistory,
   "simmer.rename": (ui) => rename(ui, ui.chat.session.id, ui.chat.session.log.state.choices.title),

@@ -73,11 +73,15 @@ export class CompareView {
     private readonly pages: Pages,
   ) {}
 
-  show(ways: Ways): void {
+  /** `restored` is a tab that the editor has brought back after a reload. */
+  show(ways: Ways, restored?: vscode.WebviewPanel): void {
     const present = this.open.get(keyOf(ways));
-    present?.tab.reveal();
-    if (present) return;
-    const tab = this.pages.newTab("compare", { retainContextWhenHidden: true });
+    if (present) {
+      restored?.dispose();
+      present.tab.reveal();
+      return;
+    }
+    const tab = restored ?? this.pages.newTab("compare", { retainContextWhenHidden: true });
     tab.title = "Compare ways";
     tab.onDidDispose(() => this.open.delete(keyOf(ways)));
     this.open.set(keyOf(ways), new Comparison(ways, this.chats, tab, this.pages));

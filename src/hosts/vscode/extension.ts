@@ -34,11 +34,12 @@ export function activate(context: vscode.ExtensionContext): void {
   const commands = (context.extension.packageJSON as Manifest).contributes.commands.map(({ command }) =>
     vscode.commands.registerCommand(command, async (argument: unknown) => (await app()).runCommand(command, argument)),
   );
-  const chatTabs = vscode.window.registerWebviewPanelSerializer("simmer.chatTab", {
-    deserializeWebviewPanel: async (panel, state: { conversation?: string } | undefined) =>
-      (await app()).restoreTab(panel, state?.conversation ?? "none"),
-  });
-  context.subscriptions.push(statusItem, view("chat"), view("cache"), chatTabs, ...commands);
+  const tab = (name: "chat" | "compare"): vscode.Disposable =>
+    vscode.window.registerWebviewPanelSerializer(`simmer.${name}Tab`, {
+      deserializeWebviewPanel: async (panel, state: { conversation?: string } | undefined) =>
+        (await app()).restoreTab(panel, state?.conversation ?? "none"),
+    });
+  context.subscriptions.push(statusItem, view("chat"), view("cache"), tab("chat"), tab("compare"), ...commands);
   // The status bar and the idle work need the conversations that were open before a reload.
   if (context.workspaceState.get(LAST_CONVERSATION)) setTimeout(() => void Promise.allSettled([app()]));
 }

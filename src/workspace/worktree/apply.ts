@@ -1,12 +1,11 @@
 // Brings a worktree's changes to the user's folder. A file that they have changed meanwhile is merged, or else left.
-import { existsSync } from "node:fs";
 import { rmdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Blobs } from "../../log/blobs.ts";
 import { sameVersion, type FileChange, type Version } from "../../log/changes.ts";
 import { pacer } from "../../util/async.ts";
 import { MAX_FILE_BYTES, megabytes } from "../../util/limits.ts";
-import { missingFolders, versionAt } from "../disk.ts";
+import { missingFolders, statsOf, versionAt } from "../disk.ts";
 import { isBlob } from "../git.ts";
 import { isWithin, withAncestors } from "../paths.ts";
 import { onDisk } from "../raw-names.ts";
@@ -24,12 +23,16 @@ export interface Conflict extends LeftFile {
   isMarkable: boolean;
 }
 
-/** What to do where there are conflicts: leave those files, or mark them. Undefined: apply nothing. */
-export type OnConflicts = (conflicts: Conflict[], others: number) => Promise<"leave" | "mark" | undefined>;
+/** Those files are left for later, get both versions between markers, or are settled as the user has them. */
+export type Resolution = "leave" | "mark" | "keepMine";
+
+/** Undefined: apply nothing. */
+export type OnConflicts = (conflicts: Conflict[], others: number) => Promise<Resolution | undefined>;
 
 export interface Applied {
   changes: FileChange[];
   marked: string[];
+  ignored: string[];
   left: LeftFile[];
 }
 
@@ -122,7 +125,7 @@ async function judgeAll(changes: readonly PendingChange[], worktree: Worktree, b
 async function removeEmptiedFolders(moves: readonly Move[], worktree: Worktree): Promise<void> {
   const { top } = worktree.site;
   const above = new Set(moves.flatMap(({ path, target }) => (target ? [] : withAncestors(dirname(path)))));
-  const gone = [...above].filter((one) => isWithin(top, one) && !existsSync(onDisk(worktree.counterpartOf(one))));
+  const gone = [...above].filter((one) => isWithin(top, one) && !statsOf(worktree.counterpartOf(one))?.isDirectory());
   // One that holds files of the user's stays.
   for (const folder of gone.sort((one, other) => other.length - one.length))
     await rmdir(onDisk(folder)).catch(() => undefined);
@@ -131,15 +134,17 @@ async function removeEmptiedFolders(moves: readonly Move[], worktree: Worktree):
 /** Adds to `outcome`, and returns the changes that are now at home. */
 async function carryOut(
   verdicts: readonly Verdict[],
-  marks: boolean,
+  resolution: Resolution,
   { worktree, blobs, outcome }: { worktree: Worktree; blobs: Blobs; outcome: Applied },
 ): Promise<PendingChange[]> {
+  const marks = resolution === "mark";
   const moves = verdicts.flatMap(({ move, conflict }) => (move && (marks || !conflict) ? move : []));
   const folders = new Set(moves.flatMap(({ path, target }) => (target ? missingFolders(dirname(path)) : [])));
   const making = [...folders].map((path): Move => ({ path, current: undefined, target: FOLDER, unsaved: false }));
   const failures = await restore([...making, ...moves], blobs, worktree.home.documents);
   await removeEmptiedFolders(moves, worktree);
   return verdicts.flatMap(({ change, move, conflict }) => {
+    if (conflict && resolution === "keepMine") return change;
     const why = marks && move ? failures.get(move.path) : (conflict ?? failures.get(move?.path ?? ""));
     if (why) outcome.left.push({ name: change.name, why });
     else if (move) outcome.changes.push({ path: move.path, before: move.current, after: move.target });
@@ -157,8 +162,11 @@ export async function applyWorktree(
   const [unsaved] = await worktree.unsavedNames();
   if (unsaved) throw new Error(`The worktree's ${unsaved} has unsaved changes. Save or discard them first.`);
   const foreseen = await worktree.oneAtATime(async () => judgeAll(await worktree.changesNow(), worktree, blobs));
+  // A folder whose files are deleted makes way, or else those files are the conflict.
+  const makesWay = (name: string): boolean =>
+    foreseen.some(({ change }) => !change.after && change.name.startsWith(`${name}/`));
   const conflicts = foreseen.flatMap(({ change: { name }, conflict: why, move }) =>
-    why ? { name, why, isMarkable: move !== undefined } : [],
+    why && !makesWay(name) ? { name, why, isMarkable: move !== undefined } : [],
   );
   const choice = conflicts.length > 0 ? await onConflicts(conflicts, foreseen.length - conflicts.length) : "leave";
   if (!choice) return undefined;
@@ -167,11 +175,11 @@ export async function applyWorktree(
   const paths = changes.map(({ name }) => join(worktree.site.top, name));
   return worktree.oneAtATime(() =>
     worktree.home.changing(paths, async () => {
-      const outcome: Applied = { changes: [], marked: [], left: [] };
+      const outcome: Applied = { changes: [], marked: [], left: [], ignored: await worktree.ignored() };
       // Deletions go first, since a file may take the place of a folder, or a folder that of a file.
       for (const wave of [changes.filter(({ after }) => !after), changes.filter(({ after }) => after)]) {
         const verdicts = await judgeAll(wave, worktree, blobs);
-        await worktree.baseline.advance(await carryOut(verdicts, choice === "mark", { worktree, blobs, outcome }));
+        await worktree.baseline.advance(await carryOut(verdicts, choice, { worktree, blobs, outcome }));
       }
       return outcome;
     }),

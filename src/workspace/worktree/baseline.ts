@@ -74,6 +74,12 @@ export class Baseline {
     });
   }
 
+  /** What `changes` passes over. A folder of nothing else is one name. */
+  async ignored(): Promise<string[]> {
+    const options = ["--others", "--ignored", "--exclude-standard", "--directory", "--no-empty-directory"];
+    return fieldsOf(await this.git(["ls-files", "-z", ...options]));
+  }
+
   contentOf({ id }: Entry): Promise<Buffer> {
     return this.git(["cat-file", "blob", id]);
   }

@@ -2,12 +2,12 @@
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, realpath, rm } from "node:fs/promises";
-import { basename, join, relative, sep } from "node:path";
+import { basename, join, relative, resolve, sep } from "node:path";
 import pLimit from "p-limit";
 import { PRIVATE_FOLDER } from "../../log/blobs.ts";
 import type { WorktreeSite } from "../../log/records.ts";
 import { messageOf } from "../../util/errors.ts";
-import { counted } from "../../util/format.ts";
+import { counted, someOf } from "../../util/format.ts";
 import { exactStatsOf } from "../disk.ts";
 import { repositoryAround } from "../git.ts";
 import { isWithin } from "../paths.ts";
@@ -17,7 +17,8 @@ import { Baseline, type Entry, type PendingChange } from "./baseline.ts";
 import { copyFiles } from "./copy.ts";
 import { gitIn, lineOf } from "./git.ts";
 
-const NAMED_FILES = 5;
+/** These are made again by installing or running the project. */
+const REPLACEABLE = /(^|\/)(node_modules|__pycache__|\.venv)\//;
 
 export class Worktree {
   readonly baseline: Baseline;
@@ -105,7 +106,12 @@ export class Worktree {
     const { folder } = this.site;
     const edited = [...new Set(this.edited())].filter((path) => isWithin(folder, path) && exactStatsOf(path)?.isFile());
     const changes = await this.baseline.changes(edited.map((path) => relative(folder, path).replaceAll(sep, "/")));
-    return changes.filter(({ name }) => !this.passing().includes(join(folder, name)));
+    return changes.filter(({ name }) => !this.isPassing(name));
+  }
+
+  /** Ignored files that were made in it. Call `changes` first, which takes in those that the model edited. */
+  async ignored(): Promise<string[]> {
+    return (await this.baseline.ignored()).filter((name) => !REPLACEABLE.test(name) && !this.isPassing(name));
   }
 
   contentOf(entry: Entry): Promise<Buffer> {
@@ -121,10 +127,11 @@ export class Worktree {
   async loss(): Promise<string | undefined> {
     try {
       const names = [...new Set([...(await this.changes()).map(({ name }) => name), ...(await this.unsavedNames())])];
-      const more = names.length > NAMED_FILES ? ` and ${names.length - NAMED_FILES} more` : "";
+      const ignored = await this.ignored();
       const commits = await this.looseCommits();
       const parts = [
-        names.length > 0 && `changes that are not applied, to ${names.slice(0, NAMED_FILES).join(", ")}${more}`,
+        names.length > 0 && `changes that are not applied, to ${someOf(names)}`,
+        ignored.length > 0 && `ignored files, which Apply leaves: ${someOf(ignored)}`,
         commits > 0 && `${counted(commits, "commit")} on no branch`,
       ].filter(Boolean);
       return parts.length > 0 ? `It holds ${parts.join(", and ")}.` : undefined;
@@ -141,6 +148,10 @@ export class Worktree {
       await gitIn(top, this.system)(["worktree", "remove", "--force", folder]).catch(() => undefined);
       await this.baseline.remove();
     });
+  }
+
+  private isPassing(name: string): boolean {
+    return this.passing().includes(resolve(this.site.folder, name));
   }
 
   private async looseCommits(): Promise<number> {

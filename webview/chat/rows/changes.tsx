@@ -12,7 +12,7 @@ export function TurnChanges({ row: { files, count, from, to } }: { row: ChangesR
   const summary = (
     <>
       <Icon name="diff-multiple" />
-      <span class="muted clip">This turn changed {counted(count, "file")}</span>
+      <span class="muted clip">Changed {counted(count, "file")}</span>
     </>
   );
   return (
@@ -39,7 +39,7 @@ export function Applied({ row }: { row: AppliedRow }): JSX.Element {
     <>
       <Notice notice={row} />
       <div class="inset">
-        <ChangedFiles files={row.files} />
+        <ChangedFiles files={row.files.filter(({ name }) => !row.marked.includes(name))} />
         {conflicts.map(({ name, why }) => (
           <p key={name}>
             <button class="link" title="Compare the two versions" onClick={posting({ type: "showConflict", name })}>

@@ -1,5 +1,6 @@
 // "Try it several ways": the form, the comparison, and keeping one.
 import { waysAround, type Ways } from "../../../presenter/comparison.ts";
+import { submissionFrom } from "../../../presenter/presenter.ts";
 import { tryWays, type WaysRequest } from "../../../session/index.ts";
 import { opening } from "../../../util/text.ts";
 import { confirm, whileShowing } from "../dialogs.ts";
@@ -29,9 +30,10 @@ export async function startWays(ui: Ui, request: WaysRequest): Promise<void> {
     form.isStarting = isStarting;
     chat.refresh();
   };
+  const attached = submissionFrom(chat.draft.value);
   setStarting(true);
   const making = chats
-    .startSeveral((newSeat) => tryWays(sessions, chat.session, { ...request, before: form.before }, newSeat))
+    .startSeveral((newSeat) => tryWays(sessions, chat.session, { ...request, before: form.before, attached }, newSeat))
     .finally(setStarting.bind(undefined, false));
   const branches = await whileShowing("Copying your files to worktrees", making);
   closeWaysForm(ui);
@@ -60,7 +62,7 @@ async function discardOthers({ chat, chats, sessions }: Ui, ways: Ways): Promise
 export async function keepWay(ui: Ui): Promise<void> {
   const { chat, comparisons, views } = ui;
   const ways = waysAround(chat.session.log);
-  if (!ways) throw new Error("This conversation is not one of several ways.");
+  if (!ways || !chat.glance.isInWorktree) throw new Error("This conversation is not one of several ways.");
   chat.session.assertIdle();
   const detail =
     "Its changes are applied to your folder, and its conversation goes on there. The other ways are stopped, and their worktrees are removed with all their changes. Their conversations stay in History.";

@@ -1,9 +1,9 @@
-import * as vscode from "vscode";
-import type { Conflict } from "../../../session/index.ts";
+import { waysAround } from "../../../presenter/comparison.ts";
+import type { Conflict, Resolution } from "../../../session/index.ts";
 import { counted, visibly } from "../../../util/format.ts";
 import { opening, readable } from "../../../util/text.ts";
 import type { Chat } from "../chats/chat.ts";
-import { chooseAmong, confirm, reporting, whileShowing } from "../dialogs.ts";
+import { chooseAmong, confirm, whileShowing } from "../dialogs.ts";
 import type { Ui } from "./ui.ts";
 
 const NAMED_CONFLICTS = 8;
@@ -16,39 +16,25 @@ export async function newInWorktree({ chats, views, sessions }: Ui): Promise<voi
   await views.reveal(await whileShowing("Copying your files to a worktree", making));
 }
 
-async function onConflicts(conflicts: Conflict[], others: number): Promise<"leave" | "mark" | undefined> {
+async function onConflicts(conflicts: Conflict[], others: number): Promise<Resolution | undefined> {
   const lines = conflicts.slice(0, NAMED_CONFLICTS).map(({ name, why }) => `${visibly(readable(name))}: ${why}.`);
   const more = conflicts.length > NAMED_CONFLICTS ? [`And ${conflicts.length - NAMED_CONFLICTS} more.`] : [];
-  const [mark, leave] = [
-    "Apply with conflict markers",
-    others > 0 ? `Apply only the other ${others}` : "List them in the chat",
-  ];
   const isMarkable = conflicts.some((conflict) => conflict.isMarkable);
-  const chosen = await chooseAmong(
-    `${counted(conflicts.length, "file conflicts", "files conflict")} with your folder.`,
-    [
-      ...lines,
-      ...more,
-      "",
-      `Nothing of yours is overwritten.${isMarkable ? " Markers put both versions in the file." : ""}`,
-    ].join("\n"),
-    isMarkable ? [leave, mark] : [leave],
+  const options = new Map<string, Resolution>([
+    [others > 0 ? `Apply only the other ${others}` : "List them in the chat", "leave"],
+    ...(isMarkable ? [["Apply with conflict markers", "mark"] as const] : []),
+    ["Keep my versions", "keepMine"],
+  ]);
+  const advice = `Nothing of yours is overwritten.${isMarkable ? " Markers put both versions in the file." : ""} Keeping yours drops the worktree's changes to these files.`;
+  const question = `${counted(conflicts.length, "file conflicts", "files conflict")} with your folder.`;
+  return options.get(
+    (await chooseAmong(question, [...lines, ...more, "", advice].join("\n"), [...options.keys()])) ?? "",
   );
-  if (chosen === undefined) return undefined;
-  return chosen === mark ? "mark" : "leave";
 }
 
 /** True: the worktree holds nothing more. */
 export const bringHome = ({ session }: Chat): Thenable<boolean> =>
   whileShowing("Applying the worktree", session.applyWorktree(onConflicts));
-
-export async function apply(ui: Ui): Promise<void> {
-  if (!(await bringHome(ui.chat))) return;
-  const remove = "Remove the worktree";
-  void vscode.window
-    .showInformationMessage("Applied. You can go on in the worktree, or remove it and go on in your folder.", remove)
-    .then((chosen) => chosen && reporting(() => removeWorktree(ui)));
-}
 
 export const mayDiscard =
   (chat: Chat) =>
@@ -64,15 +50,22 @@ export async function removeWorktree({ chat, chats, sessions }: Ui): Promise<Cha
   return chats.reopen(chat);
 }
 
-/** Before a conversation is closed. A worktree that holds nothing goes unasked. False: the user called it off. */
+/**
+ * Before a conversation is closed. A worktree that holds nothing goes unasked, unless it is a way, which the comparison
+ * can open again. False: the user called it off.
+ */
 export async function tidyWorktree({ chat, sessions }: Ui): Promise<boolean> {
-  if (!chat.session.log.writable) return true;
+  const { log, services } = chat.session;
+  const { worktree } = services.workspace;
+  if (!log.writable || !worktree) return true;
   let isDismissed = false;
-  await sessions.removeWorktree(chat.id, async (loss) => {
-    const detail = `${visibly(readable(loss))} If you keep it, History has the conversation and its worktree.`;
-    const chosen = await chooseAmong(`Keep the worktree of ${named(chat)}?`, detail, ["Keep it", "Remove it"]);
+  const mayLose = async (loss: string): Promise<boolean> => {
+    const detail = `${visibly(readable(loss))} If you leave it, History has the conversation and its worktree.`;
+    const chosen = await chooseAmong(`Remove the worktree of ${named(chat)} too?`, detail, ["Leave it", "Remove it"]);
     isDismissed = chosen === undefined;
     return chosen === "Remove it";
-  });
+  };
+  const isEmptyWay = waysAround(log) !== undefined && !(await worktree.loss());
+  if (!isEmptyWay || (await mayLose("It is one of several ways."))) await sessions.removeWorktree(chat.id, mayLose);
   return !isDismissed;
 }

@@ -28,7 +28,7 @@ export class ChatViews {
     private readonly editor: Editor,
     private readonly pages: Pages,
   ) {
-    this.sidebar = new ChatPage(editor, () => chats.all.map(({ glance }) => glance).reverse());
+    this.sidebar = new ChatPage(editor, () => chats.all.map(({ glance }) => glance));
     this.attention = new Attention(
       chats,
       () => this.sidebar.isVisible,

@@ -138,11 +138,11 @@ export class Chats implements vscode.Disposable {
   async close(chat: Chat): Promise<void> {
     await this.vacateSidebar(chat);
     if (this.get(chat.id) !== chat) return;
-    const { session, draft, glance } = chat;
+    const { session, draft } = chat;
     // The history lists only what has a title.
     const name = opening(draft.value.text, TITLE_LENGTH) || session.services.workspace.worktree?.name;
     if (
-      glance.state === "new" &&
+      session.log.state.work.userMessages.length === 0 &&
       !session.log.state.choices.title &&
       session.log.writable &&
       (name ?? !isEmpty(draft.value))
