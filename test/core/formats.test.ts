@@ -101,7 +101,7 @@ describe("a stored conversation of format 1", () => {
 
 describe("a stored conversation of format 2", () => {
   it("has fixtures with a record of every type", () => {
-    const records = [...fixture("format-2"), ...fixture("format-2-jobs")];
+    const records = ["format-2", "format-2-jobs", "format-2-worktrees"].flatMap(fixture);
     assert.deepEqual(new Set(records.map(({ type }) => type)), RECORD_TYPES);
   });
 
@@ -112,6 +112,21 @@ describe("a stored conversation of format 2", () => {
     await s.say("Go on");
     assert.equal(s.logged("request").at(-1).lineage.type, "extends");
     assert.match(s.prompt, /FATAL[^]*Not run/);
+  });
+
+  it("that was a way, and came home from its worktree, opens with its files there and its subagent", async () => {
+    const s = await opened("format-2-worktrees");
+    assert.deepEqual(
+      [s.conversation.records.length, s.conversation.damagedLines],
+      [fixture("format-2-worktrees").length, []],
+    );
+    assert.deepEqual(
+      s.session.changedFiles().map(({ path }) => path),
+      ["/tmp/shop/cart.js"],
+    );
+    assert.match(JSON.stringify(await s.session.subagentRecords(s.logged("subagent")[0].name)), /It rounds\./);
+    await s.say("Go on");
+    assert.equal(s.logged("request").at(-1).lineage.type, "extends");
   });
 
   it("opens unchanged, and its next request extends the last one", async () => {
