@@ -343,6 +343,12 @@ describe("a compatible server's stream", () => {
     });
   }
 
+  it("on this machine is asked for on a connection of its own", async () => {
+    const s = await scene({ settings: { provider: "llama.cpp", model: "mystery" } });
+    await s.say("Hello");
+    assert.equal(s.last.headers.connection, "close");
+  });
+
   it("is taken under the type of JSON", async () => {
     const s = await behind("vllm", failing(200, sse(saying("Hi"), "[DONE]")));
     assert.equal(await s.say("Hello"), "end");

@@ -1,4 +1,4 @@
-import type { Connection } from "./connection.ts";
+import { isLoopback, type Connection } from "./connection.ts";
 import { connectionFailure, unlessMisdelivered } from "./misdelivery.ts";
 
 /** SDKs insist on a key and would look for one in the environment. They get this, and `fetch` gets the real one. */
@@ -12,10 +12,12 @@ const NO_TIMEOUT_MS = 2 ** 31 - 1;
 
 /** The `fetch` behind every SDK: it alone decides which credentials leave the machine. */
 export function transportFor(connection: Connection, cacheKey?: string): typeof fetch {
-  const { preset, key, keyHeader, usesCloudSignIn, proxy } = connection;
+  const { preset, key, keyHeader, usesCloudSignIn, proxy, baseUrl } = connection;
   const affinity = ["x-session-affinity", "X-Session-Id", ...(preset.affinityHeaders ?? [])];
   const own = cacheKey ? affinity.map((name): [string, string] => [name, cacheKey]) : [];
   if (key) own.push([keyHeader, keyHeader === "authorization" ? `Bearer ${key}` : key]);
+  // llama-server offers to keep a connection and closes it after a stream, which can fail the next request.
+  if (preset.local || isLoopback(baseUrl)) own.push(["connection", "close"]);
   return async (url, init) => {
     // A cloud's signature covers the SDK's other headers too.
     const fromSdk = [...new Headers(init?.headers)].filter(
