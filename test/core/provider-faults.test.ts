@@ -343,10 +343,15 @@ describe("a compatible server's stream", () => {
     });
   }
 
-  it("on this machine is asked for on a connection of its own", async () => {
-    const s = await scene({ settings: { provider: "llama.cpp", model: "mystery" } });
+  it("is asked for on a connection of its own where the server is llama.cpp", async () => {
+    const asked = [];
+    const s = await behind("llama.cpp", (sent, response) => {
+      if (sent.number > 0) asked.push(response.req.headers.connection);
+      response.setHeader("server", "llama.cpp");
+      return true;
+    });
     await s.say("Hello");
-    assert.equal(s.last.headers.connection, "close");
+    assert.deepEqual(asked, ["close"]);
   });
 
   it("is taken under the type of JSON", async () => {
