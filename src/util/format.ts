@@ -32,10 +32,14 @@ export function formatLifetime(ms: number): string {
 export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
   `${count} ${count === 1 ? noun : plural}`;
 
+/** The last item of a list that shows only its first `shown`. None where that is all of it. */
+export const andMore = ({ length }: readonly unknown[], shown: number): string[] =>
+  length > shown ? [`and ${length - shown} more`] : [];
+
 const NAMED = 5;
 
 export const someOf = (names: readonly string[]): string =>
-  `${names.slice(0, NAMED).join(", ")}${names.length > NAMED ? ` and ${names.length - NAMED} more` : ""}`;
+  [names.slice(0, NAMED).join(", "), ...andMore(names, NAMED)].join(" ");
 
 /** What is approved must read as it runs: no character may hide or reorder the others. */
 export const visibly = (text: string): string =>

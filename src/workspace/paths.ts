@@ -27,6 +27,9 @@ export function withAncestors(path: string): string[] {
   return dirname(path) === path ? [path] : [path, ...withAncestors(dirname(path))];
 }
 
+export const foldersAbove = (paths: Iterable<string>): Set<string> =>
+  new Set([...paths].flatMap((path) => withAncestors(dirname(path))));
+
 /** Also for a path that does not exist yet, or a link that points at one. */
 export async function resolveLinks(path: string): Promise<string> {
   const real = await realpath(path).catch(unlessMissing);

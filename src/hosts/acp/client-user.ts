@@ -13,6 +13,7 @@ import {
   type User,
 } from "../../session/index.ts";
 import { unlessAborted } from "../../util/async.ts";
+import { andMore } from "../../util/format.ts";
 import { readable } from "../../util/text.ts";
 import { aside, leftListing, listing, onOneLine, textContent } from "./updates.ts";
 
@@ -35,7 +36,7 @@ const capitalised = (word: string): string => word.charAt(0).toUpperCase() + wor
 const fileLines = (files: readonly OfferedFile[]): string[] => files.map(({ action, name }) => `${action} ${name}`);
 
 function namesOf(files: readonly OfferedFile[]): string {
-  const more = files.length > NAMES_IN_TITLE ? [`and ${files.length - NAMES_IN_TITLE} more`] : [];
+  const more = andMore(files, NAMES_IN_TITLE);
   return [...fileLines(files.slice(0, NAMES_IN_TITLE)), ...more].map(onOneLine).join(", ");
 }
 

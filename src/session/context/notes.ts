@@ -3,6 +3,7 @@
 import type { Mode } from "../../log/content.ts";
 import type { Conversation } from "../../log/conversation.ts";
 import { workspaceLine } from "../../log/prompt-head.ts";
+import { andMore } from "../../util/format.ts";
 import { digest, enclose, opening } from "../../util/text.ts";
 import type { Job } from "../../workspace/commands/job.ts";
 import { commandEnvironment } from "../../workspace/commands/launch.ts";
@@ -37,8 +38,7 @@ function localDate(): string {
 }
 
 export function listText(lines: readonly string[]): string {
-  const more = lines.length > MAX_LINES ? [`and ${lines.length - MAX_LINES} more`] : [];
-  return [...lines.slice(0, MAX_LINES), ...more].join("\n");
+  return [...lines.slice(0, MAX_LINES), ...andMore(lines, MAX_LINES)].join("\n");
 }
 
 export class ContextNotes {

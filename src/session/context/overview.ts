@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { unlessAborted } from "../../util/async.ts";
+import { andMore } from "../../util/format.ts";
 import { enclose, opening } from "../../util/text.ts";
 import { gitOutput, repositoryAround } from "../../workspace/git.ts";
 import type { System } from "../../workspace/programs.ts";
@@ -26,7 +27,7 @@ const STATUS = [
 
 const first = (items: readonly string[], count: number): string[] => [
   ...items.slice(0, count).map((item) => (item.length > LINE_LENGTH ? opening(item, LINE_LENGTH) : item)),
-  ...(items.length > count ? [`and ${items.length - count} more`] : []),
+  ...andMore(items, count),
 ];
 
 async function gitStatus(root: string, system: System): Promise<string> {

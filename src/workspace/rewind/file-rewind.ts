@@ -1,6 +1,5 @@
 // The files' part of a rewind: an offer that names each file, and then what the user chose of it.
 import { existsSync } from "node:fs";
-import { dirname } from "node:path";
 import { isFolderChange, sameVersion, type FileChange, type Version } from "../../log/changes.ts";
 import { pacer } from "../../util/async.ts";
 import { listAt, memoised } from "../../util/collections.ts";
@@ -8,7 +7,7 @@ import { sha256 } from "../../util/text.ts";
 import { possibleOriginals } from "../copies.ts";
 import { exactStatsOf, identityOnDisk, versionAt } from "../disk.ts";
 import type { Journal } from "../journal.ts";
-import { withAncestors } from "../paths.ts";
+import { foldersAbove } from "../paths.ts";
 import { namesOnDisk, onDisk } from "../raw-names.ts";
 import type { Workspace } from "../workspace.ts";
 import { CHANGED_BY_OTHERS, identityIn, Planner, type Plan, type Step, type Survey, type Wishes } from "./plan.ts";
@@ -43,9 +42,6 @@ export interface FileOutcome {
 
 const CHANGED_SINCE_OFFER = "it changed after the list was made";
 const NO_WISHES: Wishes = { kept: new Map(), overwritten: new Set() };
-
-const foldersAbove = (paths: Iterable<string>): Set<string> =>
-  new Set([...paths].flatMap((path) => withAncestors(dirname(path))));
 
 /** A folder that only comes or goes. Where its files are named, it follows them and needs no word of its own. */
 const comesOrGoes = ({ current, target }: Step): boolean =>

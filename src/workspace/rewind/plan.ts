@@ -9,7 +9,7 @@ import { MAX_FILE_BYTES, megabytes, SMALL_FILE_BYTES } from "../../util/limits.t
 import { sha256 } from "../../util/text.ts";
 import { mayHoldCopy } from "../copies.ts";
 import type { JournalEntry } from "../journal.ts";
-import { withAncestors } from "../paths.ts";
+import { foldersAbove, withAncestors } from "../paths.ts";
 
 /** One path's way back. */
 export interface Step {
@@ -299,7 +299,7 @@ export class Planner {
 
   private neededFolders(): Set<string> {
     const restored = [...this.walks.values()].filter((walk) => walk.target && moves(walk) && !walk.current);
-    return new Set(restored.flatMap(({ path }) => withAncestors(dirname(path))));
+    return foldersAbove(restored.map(({ path }) => path));
   }
 
   /** A file may return to a folder that does not. Making that is a step too, so that undoing removes it. */

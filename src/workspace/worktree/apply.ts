@@ -7,7 +7,7 @@ import { pacer } from "../../util/async.ts";
 import { MAX_FILE_BYTES, megabytes } from "../../util/limits.ts";
 import { missingFolders, statsOf, versionAt } from "../disk.ts";
 import { isBlob } from "../git.ts";
-import { isWithin, withAncestors } from "../paths.ts";
+import { foldersAbove, isWithin } from "../paths.ts";
 import { onDisk } from "../raw-names.ts";
 import type { LeftFile } from "../rewind/file-rewind.ts";
 import { restore, type Move } from "../rewind/restore.ts";
@@ -124,7 +124,7 @@ async function judgeAll(changes: readonly PendingChange[], worktree: Worktree, b
 
 async function removeEmptiedFolders(moves: readonly Move[], worktree: Worktree): Promise<void> {
   const { top } = worktree.site;
-  const above = new Set(moves.flatMap(({ path, target }) => (target ? [] : withAncestors(dirname(path)))));
+  const above = foldersAbove(moves.flatMap(({ path, target }) => (target ? [] : path)));
   const gone = [...above].filter((one) => isWithin(top, one) && !statsOf(worktree.counterpartOf(one))?.isDirectory());
   // One that holds files of the user's stays.
   for (const folder of gone.sort((one, other) => other.length - one.length))
@@ -163,10 +163,9 @@ export async function applyWorktree(
   if (unsaved) throw new Error(`The worktree's ${unsaved} has unsaved changes. Save or discard them first.`);
   const foreseen = await worktree.oneAtATime(async () => judgeAll(await worktree.changesNow(), worktree, blobs));
   // A folder whose files are deleted makes way, or else those files are the conflict.
-  const makesWay = (name: string): boolean =>
-    foreseen.some(({ change }) => !change.after && change.name.startsWith(`${name}/`));
+  const makingWay = foldersAbove(foreseen.flatMap(({ change }) => (change.after ? [] : change.name)));
   const conflicts = foreseen.flatMap(({ change: { name }, conflict: why, move }) =>
-    why && !makesWay(name) ? { name, why, isMarkable: move !== undefined } : [],
+    why && !makingWay.has(name) ? { name, why, isMarkable: move !== undefined } : [],
   );
   const choice = conflicts.length > 0 ? await onConflicts(conflicts, foreseen.length - conflicts.length) : "leave";
   if (!choice) return undefined;
